@@ -1,0 +1,1 @@
+"""Streams, recordings, epochs, ONNX inference, calibration and the lab session. No torch, no Qt."""

@@ -1,0 +1,45 @@
+"""Writing a file whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from realtime.errors import UserError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def prepare_output(path: Path) -> None:
+    """Make sure before any long work that `path` can be written, and that it would replace nothing."""
+    if path.exists():
+        raise UserError(f"{path} already exists. Choose another --out, or delete it first.")
+    require_writable_folder(path.parent)
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def require_writable_folder(folder: Path) -> Path:
+    """Check that `folder` can be made and written in, without making it. Gives its nearest existing parent."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise UserError(f"Cannot write in {existing}: {error.strerror}. Choose another --out.") from error
+    return existing

@@ -1,0 +1,1 @@
+"""What an amplifier sends: its channels, units, samples and markers."""

@@ -1,0 +1,1 @@
+"""The one signal path from samples and markers to preprocessed epochs."""

@@ -1,0 +1,55 @@
+"""Baseline, band-pass and resampling of one epoch, folded into a matrix.
+
+No state passes between epochs, so neither chunking nor an earlier fault can change one.
+"""
+
+import math
+
+import numpy as np
+from scipy import signal
+
+from realtime.epochs.spec import EpochSpec
+from realtime.errors import UserError
+
+_LOW_PASS_ORDER = 4
+_HIGH_PASS_ORDER = 2
+
+
+class EpochFilter:
+    """Maps the source's samples `first` to `stop` (counted from the onset) to the spec's time grid."""
+
+    def __init__(self, spec: EpochSpec, sfreq: float) -> None:
+        if spec.band_hz[1] >= sfreq / 2:
+            raise UserError(
+                f"A rate of {sfreq:g} Hz does not cover the band up to {spec.band_hz[1]:g} Hz. "
+                f"Record at more than {2 * spec.band_hz[1]:g} Hz, or train with a lower --band."
+            )
+        self._lead = max(round(spec.lead_s * sfreq), 1)
+        self.first = round(spec.window_s[0] * sfreq) - self._lead
+        self.stop = math.ceil(spec.window_s[1] * sfreq - 1e-9)
+        outputs_s = spec.window_s[0] + np.arange(spec.n_samples) / spec.sfreq
+        inputs_s = np.arange(self.first, self.stop) / sfreq
+        poles, residues = _partial_fractions(spec.band_hz)
+        self._matrix = np.zeros((len(outputs_s), len(inputs_s)), np.float32)
+        for row, time_s in zip(self._matrix, outputs_s, strict=True):
+            lags_s = time_s - inputs_s[inputs_s < time_s]
+            row[: len(lags_s)] = (np.exp(np.outer(lags_s, poles)) * residues).sum(axis=1).real / sfreq
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        """(source samples × channels) to (channels × spec samples)."""
+        baseline = samples[: self._lead].mean(axis=0, dtype=np.float64).astype(np.float32)
+        return (self._matrix @ (samples - baseline)).T
+
+
+def _partial_fractions(band_hz: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
+    """The causal analogue Butterworth filter h(t) = Σ residue · exp(pole · t).
+
+    Sampling one analogue response gives every amplifier rate the same filter.
+    """
+    low, high = 2 * np.pi * np.array(band_hz)
+    zeros, poles, gain = signal.butter(_LOW_PASS_ORDER, high, analog=True, output="zpk")
+    if low > 0:
+        zeros, more, _ = signal.butter(_HIGH_PASS_ORDER, low, "highpass", analog=True, output="zpk")
+        poles = np.concatenate([poles, more])
+    residues = [gain * np.prod(p - zeros) / np.prod(p - np.delete(poles, i)) for i, p in enumerate(poles)]
+    return poles, np.array(residues)

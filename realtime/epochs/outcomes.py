@@ -1,0 +1,46 @@
+"""What a stimulus marker becomes on the signal path."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+
+class Status(StrEnum):
+    DECODED = "decoded"
+    CALIBRATION = "calibration"
+    REJECTED = "rejected"
+    DROPPED = "dropped"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The source's own samples (time × channels) around an onset."""
+
+    onset_s: float
+    marker: str
+    samples: np.ndarray
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """An encoder's input (channels × time, microvolts)."""
+
+    onset_s: float
+    marker: str
+    data: np.ndarray
+    interpolated: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A trial that gets no ranking. `reason` is a fixed cause, then after a colon any detail."""
+
+    onset_s: float
+    marker: str
+    status: Status
+    reason: str
+
+
+def cause(reason: str) -> str:
+    return reason.partition(":")[0]

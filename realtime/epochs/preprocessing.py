@@ -1,0 +1,73 @@
+"""Turns a cut into an epoch, or says what is wrong with it."""
+
+import numpy as np
+
+from realtime.epochs.filtering import EpochFilter
+from realtime.epochs.montage import Montage
+from realtime.epochs.outcomes import Cut, Epoch, Refusal, Status
+from realtime.epochs.spec import EpochSpec
+from realtime.errors import listing
+
+_STUCK_S = 0.1
+_QUIETEST_UV = 0.05
+_LARGEST_VALUE = 1e12
+# A blink touches several overlapping epochs. An electrode that is loud in this many in a row is faulty.
+_LOUD_EPOCHS = 10
+
+
+class Preprocessor:
+    def __init__(self, spec: EpochSpec, montage: Montage, sfreq: float) -> None:
+        self.filter = EpochFilter(spec, sfreq)
+        self._montage = montage
+        self._reject_uv = spec.reject_uv
+        self._stuck_samples = round(_STUCK_S * sfreq)
+        self._slots = np.array(montage.slots, int)
+        self._loud_streaks = np.zeros(len(spec.channels), int)
+
+    def __call__(self, cut: Cut) -> Epoch | Refusal:
+        not_finite, stuck = self._faults(cut.samples)
+        bad = self._montage.absent | not_finite | stuck
+        if not self._montage.can_interpolate(bad):
+            if not_finite:
+                return self._refuse(cut, Status.DROPPED, "samples are not numbers", not_finite)
+            return self._refuse(cut, Status.REJECTED, "flat or railing channels", stuck)
+
+        samples = np.where(np.isin(self._slots, list(bad)), 0, cut.samples) if not_finite else cut.samples
+        filtered = self.filter(samples)
+        signals = np.zeros((len(self._montage.names), filtered.shape[1]), np.float32)
+        signals[self._slots] = filtered * self._montage.gains[:, None]
+        data, peaks_uv = self._project(signals, bad)
+
+        self._loud_streaks = np.where(peaks_uv > self._reject_uv, self._loud_streaks + 1, 0)
+        faulty = _indices(self._loud_streaks >= _LOUD_EPOCHS)
+        if faulty and self._montage.can_interpolate(bad | faulty):
+            bad |= faulty
+            data, peaks_uv = self._project(signals, bad)
+        if loud := _indices(~(peaks_uv <= self._reject_uv)):
+            hint = "; is --unit right?" if peaks_uv.min() > 100 * self._reject_uv else ""
+            return self._refuse(cut, Status.REJECTED, f"amplitude over {self._reject_uv:g} µV", loud, hint)
+        if peaks_uv.max() < _QUIETEST_UV:
+            reason = f"signal too small for EEG: it peaks at {peaks_uv.max():.1g} µV; is --unit right?"
+            return Refusal(cut.onset_s, cut.marker, Status.REJECTED, reason)
+        return Epoch(cut.onset_s, cut.marker, data, tuple(self._montage.names[slot] for slot in sorted(bad)))
+
+    def _faults(self, samples: np.ndarray) -> tuple[frozenset[int], frozenset[int]]:
+        """The slots with values that are no usable numbers, and those that hold one value for a while."""
+        whole = len(samples) // self._stuck_samples * self._stuck_samples
+        blocks = samples[-whole:].reshape(-1, self._stuck_samples, samples.shape[1])
+        stuck = (blocks == blocks[:, :1]).all(axis=1).any(axis=0)
+        finite = np.abs(samples).max(axis=0) < _LARGEST_VALUE
+        return frozenset(self._slots[~finite].tolist()), frozenset(self._slots[stuck].tolist())
+
+    def _project(self, signals: np.ndarray, bad: frozenset[int]) -> tuple[np.ndarray, np.ndarray]:
+        matrix = self._montage.matrix(bad)
+        data = signals if matrix is None else matrix @ signals
+        return data, np.abs(data).max(axis=1)
+
+    def _refuse(self, cut: Cut, status: Status, cause: str, slots: frozenset[int], hint: str = "") -> Refusal:
+        names = listing((self._montage.names[slot] for slot in sorted(slots)), most=5)
+        return Refusal(cut.onset_s, cut.marker, status, f"{cause}: {names}{hint}")
+
+
+def _indices(mask: np.ndarray) -> frozenset[int]:
+    return frozenset(np.flatnonzero(mask).tolist())

@@ -1,0 +1,46 @@
+"""Opens a recording of any supported format."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from realtime.eeg.rig import Rig
+from realtime.eeg.triggers import trigger_columns
+from realtime.errors import UserError
+from realtime.recordings.muse_csv import read_csv
+from realtime.recordings.recording import Recording
+from realtime.recordings.xdf import read_xdf
+
+
+def require_recordings(paths: list[Path]) -> None:
+    """Fail before any long work if a recording is missing."""
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"The recording {path} does not exist.")
+        if path.is_dir() and not path.suffix:
+            raise UserError(f"{path} is a folder. Name the recordings in it.")
+
+
+def read_recordings(path: Path, rig: Rig) -> list[Recording]:
+    """The stretches of EEG in a file. Each has `rig`, completed by what the file itself says of its rig."""
+    require_recordings([path])
+    suffix = path.suffix.casefold()
+    if suffix in {".xdf", ".xdfz"}:
+        recordings = read_xdf(path, rig)
+    elif suffix in {".csv", ".tsv", ".txt"}:
+        recordings = [read_csv(path)]
+    else:
+        from realtime.recordings.mne_files import read_with_mne
+
+        recordings = [read_with_mne(path)]
+    return [_with_rig(recording, rig.over(recording.rig)) for recording in recordings]
+
+
+def _with_rig(recording: Recording, rig: Rig) -> Recording:
+    recording.stream.require_within_limits()
+    if not len(recording.samples):
+        raise UserError(f"The recording {recording.path} has no samples.")
+    if rig.markers is not None and trigger_columns(recording.stream, rig.markers):
+        return replace(recording, rig=rig, markers=())
+    if rig.markers is not None and not recording.markers:
+        raise UserError(f"{recording.path} has no markers from a stream or channel named '{rig.markers}'.")
+    return replace(recording, rig=rig)

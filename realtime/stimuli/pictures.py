@@ -1,0 +1,76 @@
+"""Finding and reading picture files."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from realtime.errors import UserError, require_file
+
+SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".pgm"})
+BACKGROUND = (128, 128, 128)
+THUMBNAIL_PX = 160
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One answer the decoder can give: a picture, or a class of pictures."""
+
+    id: str
+    pictures: tuple[Path, ...]
+
+
+def find_pictures(folder: Path) -> list[Path]:
+    """The pictures in a folder and below it, in sorted order, hidden files left out."""
+    if not folder.is_dir():
+        raise UserError(f"The picture folder {folder} does not exist.")
+    found = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.casefold() in SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    if not found:
+        raise UserError(f"The folder {folder} has no pictures ({', '.join(sorted(SUFFIXES))}).")
+    return found
+
+
+def folder_candidates(folder: Path) -> list[Candidate]:
+    """One candidate per picture, named by its stem, or by its path within the folder where stems repeat."""
+    by_stem: dict[str, list[Path]] = {}
+    for path in find_pictures(folder):
+        by_stem.setdefault(path.stem, []).append(path)
+    return [
+        Candidate(stem if len(paths) == 1 else path.relative_to(folder).as_posix(), (path,))
+        for stem, paths in by_stem.items()
+        for path in paths
+    ]
+
+
+def picture_digest(path: Path) -> str:
+    require_file(path, "picture")
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:20]
+
+
+def read_picture(path: Path) -> Image.Image:
+    """Upright 8-bit RGB, with transparency laid on the grey that stimuli are shown on."""
+    require_file(path, "picture")
+    try:
+        with Image.open(path) as file:
+            picture = ImageOps.exif_transpose(file)
+            if picture.mode.startswith("I"):
+                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+            picture = picture.convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise UserError(f"The picture {path} cannot be read: {error}") from error
+    return Image.alpha_composite(Image.new("RGBA", picture.size, BACKGROUND), picture).convert("RGB")
+
+
+def thumbnail(picture: Image.Image) -> bytes:
+    encoded = io.BytesIO()
+    ImageOps.contain(picture, (THUMBNAIL_PX, THUMBNAIL_PX)).save(encoded, "WEBP", quality=80)
+    return encoded.getvalue()

@@ -1,0 +1,76 @@
+"""Retrieval accuracy and hubness. These read labels; calibration never calls them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from realtime.calibration.arrays import popularity
+from realtime.errors import UserError
+
+_RECALL_KS = (1, 2, 5, 10, 20)
+
+
+@dataclass(frozen=True)
+class RetrievalMetrics:
+    """`occurrences` is N_K: how many rows have each candidate in their top k. Its skew measures hubness.
+
+    `class_recall` is each candidate's Recall@k, and NaN for one that was never shown.
+    """
+
+    recall: dict[int, float]
+    occurrences: np.ndarray
+    hubness_skew: float
+    class_recall: np.ndarray
+
+
+def retrieval_metrics(scores: ArrayLike, truth: ArrayLike, *, k: int = 5) -> RetrievalMetrics:
+    """Measure (Q × C) scores, given each row's true column. A tie counts against the true candidate."""
+    matrix, columns = np.asarray(scores), np.asarray(truth)
+    if matrix.ndim != 2 or columns.shape != matrix.shape[:1] or not np.isin(columns, range(matrix.shape[1])).all():
+        raise UserError(f"truth must give one column number for each row of the {matrix.shape} scores.")
+    if not np.isfinite(matrix).all():
+        raise UserError("scores has NaN or infinite values.")
+    columns = columns.astype(int)
+    ranks = true_ranks(matrix, columns)
+    occurrences = popularity(matrix, k)
+    shown = np.bincount(columns, minlength=matrix.shape[1])
+    hits = np.bincount(columns, ranks <= k, minlength=matrix.shape[1])
+    return RetrievalMetrics(
+        recall={top: float((ranks <= top).mean()) for top in sorted({*_RECALL_KS, k})},
+        occurrences=occurrences,
+        hubness_skew=hubness_skew(occurrences),
+        class_recall=np.where(shown > 0, hits / np.maximum(shown, 1), np.nan),
+    )
+
+
+def hubness_skew(occurrences: np.ndarray) -> float:
+    deviations = occurrences - occurrences.mean()
+    return float((deviations**3).mean() / deviations.std() ** 3) if deviations.any() else 0.0
+
+
+def true_ranks(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return (scores >= scores[np.arange(len(scores)), truth][:, None]).sum(axis=1)
+
+
+def area_under_curve(margins: np.ndarray, positive: np.ndarray) -> float | None:
+    """The chance that a positive trial has the larger margin; None unless both kinds occur."""
+    count = int(positive.sum())
+    if not 0 < count < len(positive):
+        return None
+    return float((rankdata(margins)[positive].sum() - count * (count + 1) / 2) / (count * (len(positive) - count)))
+
+
+def calibration_error(confidence: np.ndarray, correct: np.ndarray, bins: int = 10) -> float:
+    """Expected calibration error over equal-width bins of confidence."""
+    which = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(which, confidence - correct)).sum() / len(confidence))
+
+
+def bits_per_selection(accuracy: float, candidates: int) -> float:
+    """Wolpaw's information per answer; 0 at or below chance."""
+    if accuracy <= 1 / candidates:
+        return 0.0
+    miss = (1 - accuracy) * np.log2((1 - accuracy) / (candidates - 1)) if accuracy < 1 else 0.0
+    return float(np.log2(candidates) + accuracy * np.log2(accuracy) + miss)

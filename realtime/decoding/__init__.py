@@ -1,0 +1,1 @@
+"""The plain core: chunks and markers in, trial records and revisions out."""

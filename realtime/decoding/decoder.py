@@ -1,0 +1,102 @@
+"""The decoder. It owns no thread, clock, socket or widget, and never sees a label."""
+
+import logging
+from collections.abc import Callable, Set
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from realtime.calibration.calibrator import Calibrator
+from realtime.decoding.answers import Answers
+from realtime.decoding.options import DecodingOptions
+from realtime.decoding.ranker import Defer, Ranker, when_needed
+from realtime.decoding.records import Trial
+from realtime.epochs.outcomes import Epoch, Refusal, Status
+from realtime.models.gallery import Gallery
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A trial record, and for a ranked one the embedding that refinement needs."""
+
+    trial: Trial
+    embedding: np.ndarray | None = None
+
+
+class Decoder:
+    """Epochs and refusals in, results out, in order of trial number.
+
+    Results wait while the calibration window is open, since its trials are scored when it closes.
+    `keys` are the markers of a stimulus table: with them, trials of one marker are known to be repetitions.
+    """
+
+    def __init__(
+        self,
+        encode: Callable[[np.ndarray], np.ndarray],
+        calibrator: Calibrator,
+        gallery: Gallery,
+        options: DecodingOptions,
+        keys: Set[str] | None,
+        defer: Defer = when_needed,
+    ) -> None:
+        self._encode, self._calibrator, self._options = encode, calibrator, options
+        self._pooled = keys is not None
+        self.ranker = Ranker(calibrator, None if keys is None else len(keys), refit=not options.freeze, defer=defer)
+        self._answers = Answers(gallery.ids, calibrator.settings.confidence, options.threshold)
+        self._held: list[Result] = []
+        self.window_count = 0
+        self.last_number = 0
+        self._ranked = 0
+
+    @property
+    def done(self) -> bool:
+        return self._options.limit is not None and self._ranked >= self._options.limit
+
+    def push(self, outcome: Epoch | Refusal, recording: str | None = None) -> list[Result]:
+        self.last_number += 1
+        trial = Trial(self.last_number, outcome.onset_s, outcome.marker, Status.DROPPED, recording=recording)
+        if isinstance(outcome, Refusal):
+            result = Result(replace(trial, status=outcome.status, reason=outcome.reason))
+        elif self.done:
+            result = Result(replace(trial, reason="the run ended"))
+        else:
+            result = self._decode(replace(trial, interpolated=outcome.interpolated), outcome.data)
+        if self.ranker.calibration is not None or not self.window_count:
+            return [result]
+        self._held.append(result)
+        return self.close_window() if self.window_count >= self._options.calibration_trials else []
+
+    def close_window(self) -> list[Result]:
+        """Fit on what the window holds, and give out all that waited for it."""
+        held, self._held, self.window_count = self._held, [], 0
+        if not held:
+            return []
+        scores = iter(self.ranker.start(np.array([r.embedding for r in held if r.embedding is not None])))
+        return [r if r.embedding is None else self._ranked_result(r.trial, r.embedding, next(scores)) for r in held]
+
+    def _decode(self, trial: Trial, epoch: np.ndarray) -> Result:
+        try:
+            raw = self._encode(epoch)
+            if not np.isfinite(raw).all():
+                raise FloatingPointError("the embedding is not finite")
+        except Exception as error:  # one failed inference must cost one trial, not the session
+            log.debug("Inference failed.", exc_info=True)
+            return Result(replace(trial, reason=f"inference failed: {str(error)[:200]}"))
+        embedding = self._calibrator.prepare(raw[None])[0]
+        self._ranked += 1
+        if (calibration := self.ranker.calibration) is None:
+            self.window_count += 1
+            return Result(replace(trial, status=Status.CALIBRATION), embedding)
+        scores = calibration.score(embedding[None])[0]
+        result = self._ranked_result(replace(trial, status=Status.DECODED), embedding, scores)
+        self.ranker.observe(embedding)
+        return result
+
+    def _ranked_result(self, trial: Trial, embedding: np.ndarray, scores: np.ndarray) -> Result:
+        calibration = self.ranker.calibration
+        assert calibration is not None
+        answer = self._answers.single(calibration, embedding, scores)
+        accumulated = self._answers.accumulated(calibration, embedding, trial.marker, answer) if self._pooled else None
+        return Result(replace(trial, answer=answer, accumulated=accumulated), embedding)

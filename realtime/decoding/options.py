@@ -1,0 +1,20 @@
+"""The user's choices for a decoder."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from realtime.calibration.settings import Method, Stage
+
+MAX_CALIBRATION_TRIALS = 2000
+
+
+class DecodingOptions(BaseModel):
+    """`limit` ends the run after that many ranked trials. An answer below `threshold` is undecided."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    method: Method = Method.DEFAULT
+    without: frozenset[Stage] = frozenset()
+    calibration_trials: int = Field(default=50, ge=1, le=MAX_CALIBRATION_TRIALS)
+    freeze: bool = False
+    threshold: float = Field(default=0.5, ge=0, le=1)
+    limit: int | None = Field(default=None, ge=1)

@@ -1,0 +1,108 @@
+"""What the decoder gives out. The fields of these records are part of the public contract."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from realtime.epochs.outcomes import Status
+
+TOP = 5
+_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A ranking from `repetitions` trials, best first. `confidence` is the probability that the first is right."""
+
+    top: tuple[str, ...]
+    scores: tuple[float, ...]
+    probabilities: tuple[float, ...]
+    undecided: bool
+    repetitions: int = 1
+    settled: bool = False
+
+    @property
+    def confidence(self) -> float:
+        return self.probabilities[0]
+
+    def ranking(self) -> dict[str, Any]:
+        return {
+            "top": list(self.top),
+            "scores": [round(score, _DIGITS) for score in self.scores],
+            "probabilities": [round(probability, _DIGITS) for probability in self.probabilities],
+            "confidence": round(self.confidence, _DIGITS),
+            "undecided": self.undecided,
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        top, scores, probabilities = (tuple(fields[name]) for name in ("top", "scores", "probabilities"))
+        return cls(
+            top, scores, probabilities, fields["undecided"], fields.get("repetitions", 1), fields.get("settled", False)
+        )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`answer` comes from this trial alone; `accumulated` from all trials of its marker so far."""
+
+    number: int
+    onset_s: float
+    marker: str
+    status: Status
+    answer: Answer | None = None
+    accumulated: Answer | None = None
+    reason: str | None = None
+    interpolated: tuple[str, ...] = ()
+    recording: str | None = None
+    latency_ms: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {"trial": self.number, "onset": round(self.onset_s, _DIGITS), "marker": self.marker}
+        fields["status"] = self.status.value
+        if self.answer is not None:
+            fields |= self.answer.ranking()
+        if (pooled := self.accumulated) is not None:
+            fields["accumulated"] = {"repetitions": pooled.repetitions, **pooled.ranking(), "settled": pooled.settled}
+        optional = {
+            "latency_ms": None if self.latency_ms is None else round(self.latency_ms, 3),
+            "reason": self.reason,
+            "interpolated": list(self.interpolated) or None,
+            "recording": self.recording,
+        }
+        return fields | {name: value for name, value in optional.items() if value is not None}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(
+            number=fields["trial"],
+            onset_s=fields["onset"],
+            marker=fields["marker"],
+            status=Status(fields["status"]),
+            answer=Answer.from_json(fields) if "top" in fields else None,
+            accumulated=Answer.from_json(fields["accumulated"]) if "accumulated" in fields else None,
+            reason=fields.get("reason"),
+            interpolated=tuple(fields.get("interpolated", ())),
+            recording=fields.get("recording"),
+            latency_ms=fields.get("latency_ms"),
+        )
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The batch's answer after trial `after_trial`, for the `repetitions` trials of `marker` up to `trial`."""
+
+    after_trial: int
+    trial: int
+    marker: str
+    repetitions: int
+    top: tuple[str, ...]
+    scores: tuple[float, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        scores = [round(score, _DIGITS) for score in self.scores]
+        return {"kind": "revision", **asdict(self), "top": list(self.top), "scores": scores}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        top, scores = tuple(fields["top"]), tuple(fields["scores"])
+        return cls(fields["after_trial"], fields["trial"], fields["marker"], fields["repetitions"], top, scores)

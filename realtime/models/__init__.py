@@ -1,0 +1,1 @@
+"""Model and gallery files, and the ONNX encoder."""

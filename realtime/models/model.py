@@ -1,0 +1,99 @@
+"""A model file: all that decoding needs, and what `bicap gallery` needs to embed new pictures."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from realtime.calibration.settings import CalibrationSettings
+from realtime.epochs.spec import EpochSpec
+from realtime.models.archive import Frozen, array_bytes, bytes_array, damage_reported, pack, unpack
+from realtime.models.gallery import Gallery, load_gallery
+
+DEMO_MODEL = Path(__file__).with_name("demo.bicap")
+_HEAD = "image_head/"
+
+
+class ViewSettings(Frozen):
+    """BI-Cap's four image views. `blur_kernels` are the three foveation levels; testing uses the middle one."""
+
+    noise_sigma: float
+    low_scale: float
+    mosaic_scale: float
+    fovea_peak: float
+    blur_kernels: tuple[int, int, int]
+
+
+class ImageSide(Frozen):
+    """`weights_digest` identifies the backbone's weights, so that no other backbone can stand in for it."""
+
+    backbone: str
+    weights_digest: str
+    layers: tuple[int, ...] = ()
+    views: ViewSettings
+
+
+class Validation(Frozen):
+    """Single-trial cosine retrieval on the trials that picked the epoch."""
+
+    split: str
+    trials: int
+    candidates: int
+    pictures_seen: bool
+    top1: float
+    top5: float
+
+
+class Provenance(Frozen):
+    """`markers` is the part of the training table that names candidates of the default gallery."""
+
+    software: str
+    preset: str
+    seed: int
+    recordings: tuple[str, ...]
+    simulated: bool
+    training_trials: int
+    epoch: int
+    epochs: int
+    validation: Validation
+    trained_pictures: tuple[str, ...]
+    markers: dict[str, str]
+
+
+class ModelManifest(Frozen):
+    model_id: str
+    spec: EpochSpec
+    calibration: CalibrationSettings
+    image: ImageSide
+    provenance: Provenance
+
+
+@dataclass(frozen=True)
+class Model:
+    manifest: ModelManifest
+    encoder: bytes
+    image_head: dict[str, np.ndarray]
+    gallery: Gallery
+
+    def to_bytes(self) -> bytes:
+        members = {f"{_HEAD}{name}.npy": array_bytes(array) for name, array in self.image_head.items()}
+        members |= {"encoder.onnx": self.encoder, "default.gallery": self.gallery.to_bytes()}
+        return pack("model", self.manifest, members)
+
+    def gallery_at(self, path: Path | None) -> Gallery:
+        """The gallery in a file, checked against this model, or with no file the default one."""
+        return self.gallery if path is None else load_gallery(path, self.manifest.model_id)
+
+
+def load_model(source: str | Path) -> Model:
+    """Open a model file. The string `demo` names the shipped model."""
+    path = DEMO_MODEL if source == "demo" else Path(source)
+    with damage_reported(path, "model"):
+        fields, members = unpack(path.read_bytes(), "model", path)
+        head = {
+            name.removeprefix(_HEAD).removesuffix(".npy"): bytes_array(content)
+            for name, content in members.items()
+            if name.startswith(_HEAD)
+        }
+        gallery = Gallery.from_bytes(members["default.gallery"], path)
+        return Model(ModelManifest.model_validate(fields), members["encoder.onnx"], head, gallery)

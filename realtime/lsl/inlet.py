@@ -1,0 +1,112 @@
+"""One open LSL stream, with its raw stamps and its clock offsets."""
+
+import contextlib
+import logging
+import socket
+import time
+from xml.etree import ElementTree
+
+import numpy as np
+import pylsl
+from pylsl.util import LostError
+from pylsl.util import TimeoutError as LslTimeoutError
+
+from realtime.eeg.header import describe
+from realtime.eeg.offsets import ClockOffsets
+from realtime.eeg.stream import StreamDescription
+from realtime.errors import UserError
+
+log = logging.getLogger(__name__)
+
+UNREACHABLE = (LostError, LslTimeoutError)
+_CONNECT_S = 3.0
+_BUFFER_S = 120
+_OFFSET_EVERY_S = 2.0
+_UNIX_TIME_WITHIN_S = 86_400.0
+
+
+def fetch_description(info: pylsl.StreamInfo) -> StreamDescription:
+    """A stream's whole header, without subscribing to its samples."""
+    full = pylsl.StreamInlet(info, 1, recover=False).info(_CONNECT_S)
+    if full.uid() != info.uid():
+        raise LostError("Another stream has taken over this one's port.")
+    return _parse(full.as_xml(), info.name())
+
+
+def _parse(header_xml: str, name: str) -> StreamDescription:
+    try:
+        return describe(ElementTree.fromstring(header_xml))
+    except ElementTree.ParseError as error:
+        raise UserError(f"The header of the stream '{name}' is not valid XML: {error}.") from error
+
+
+class Inlet:
+    """Opening blocks for up to a few seconds; pulling only for as long as it is told to.
+
+    liblsl's own recovery is off: it would join a restarted stream to the old one without a word.
+    """
+
+    def __init__(self, info: pylsl.StreamInfo) -> None:
+        self.uid: str = info.uid()
+        self._inlet = pylsl.StreamInlet(info, _BUFFER_S, recover=False)
+        self.header_xml: str = self._inlet.info(_CONNECT_S).as_xml()
+        self.stream = _parse(self.header_xml, info.name())
+        self._local = info.hostname() == socket.gethostname()
+        self.offsets = ClockOffsets()
+        self.lost = False
+        self.heard_s = time.monotonic()
+        self._most_samples = 32 if self.stream.textual else max(round(self.stream.sfreq / 4), 32)
+        self._correction_s: float | None = None
+        self._next_offset_s = 0.0
+        self._unix_time: bool | None = None
+
+    def subscribe(self) -> None:
+        """From here on, samples are buffered."""
+        self._inlet.open_stream(_CONNECT_S)
+
+    def synchronise(self) -> None:
+        """Wait for the first clock measurement, most of a second, unless the clock is this machine's own."""
+        if self._local:
+            return
+        try:
+            self._correction_s = self._inlet.time_correction(_CONNECT_S)
+        except LslTimeoutError:
+            log.warning(
+                "The clock of '%s' does not answer, so it is taken to be this machine's. "
+                "A firewall may be blocking LSL's UDP ports.",
+                self.stream.name,
+            )
+
+    def pull(self, timeout_s: float) -> tuple[np.ndarray, np.ndarray] | None:
+        """Whatever has arrived, as soon as there is anything."""
+        try:
+            values, stamps_s = self._inlet.pull_chunk(timeout_s, self._most_samples, min_samples=1, as_numpy=True)
+        except LostError:
+            self.lost = True
+            return None
+        if not len(stamps_s):
+            return None
+        self.heard_s = time.monotonic()
+        if self._unix_time is None:
+            self._unix_time = (
+                abs(stamps_s[0] - time.time()) < _UNIX_TIME_WITHIN_S < abs(stamps_s[0] - pylsl.local_clock())
+            )
+            if self._unix_time:
+                log.warning(
+                    "Clock mismatch: '%s' is stamped in Unix time, not LSL time. It is converted by this "
+                    "machine's wall clock, which is exact only if the stream comes from this machine.",
+                    self.stream.name,
+                )
+        return values, stamps_s
+
+    def measure_offset(self) -> tuple[float, float] | None:
+        """A new (stream time, offset) when one is due. liblsl measures in the background, so this does not wait."""
+        if self._unix_time is None or time.monotonic() < self._next_offset_s:
+            return None
+        self._next_offset_s = time.monotonic() + _OFFSET_EVERY_S
+        with contextlib.suppress(*UNREACHABLE):
+            self._correction_s = self._inlet.time_correction(0.0)
+        offset_s = pylsl.local_clock() - time.time() if self._unix_time else self._correction_s or 0.0
+        measurement = (pylsl.local_clock() - offset_s, offset_s)
+        self.offsets.add(*measurement)
+        return measurement

@@ -1,0 +1,31 @@
+"""Keeps LSL on this machine. By default it looks for streams by broadcast and multicast."""
+
+import atexit
+import os
+import tempfile
+from pathlib import Path
+
+_SETTINGS = {
+    "lab": {"KnownPeers": "{127.0.0.1}"},
+    "multicast": {"ListenAddress": "127.0.0.1", "ResolveScope": "machine"},
+    "ports": {"IPv6": "disable"},
+    "log": {"level": "-3"},
+}
+
+
+def confine_to_loopback(session: str | None = None) -> None:
+    """Holds for this process and its children. liblsl reads its settings once, so call this before any use.
+
+    Processes with different `session` names do not see each other's streams.
+    """
+    settings = _SETTINGS | ({"lab": {**_SETTINGS["lab"], "SessionID": session}} if session else {})
+    with tempfile.NamedTemporaryFile("w", prefix="bicap-lsl-", suffix=".cfg", delete=False) as file:
+        for section, values in settings.items():
+            file.writelines([f"[{section}]\n", *(f"{name} = {value}\n" for name, value in values.items())])
+    os.environ["LSLAPICFG"] = file.name
+    atexit.register(Path(file.name).unlink, missing_ok=True)
+
+    import pylsl
+
+    # liblsl falls back to multicast if the file is unreadable; given directly, the settings cannot be missed.
+    pylsl.set_config_content(Path(file.name).read_text())

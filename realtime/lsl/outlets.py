@@ -1,0 +1,27 @@
+"""The streams this program publishes."""
+
+import uuid
+
+import pylsl
+
+from realtime.eeg.stream import StreamDescription
+
+
+def eeg_outlet(stream: StreamDescription, name: str, *, sample_format: str = "float32") -> pylsl.StreamOutlet:
+    info = pylsl.StreamInfo(name, stream.kind, len(stream.channels), stream.sfreq, sample_format, uuid.uuid4().hex)
+    channels = info.desc().append_child("channels")
+    for channel in stream.channels:
+        node = channels.append_child("channel")
+        for tag, value in (("label", channel.label), ("type", channel.kind), ("unit", channel.unit)):
+            node.append_child_value(tag, value)
+        if channel.scale != 1:
+            node.append_child_value("scalingfactor", repr(channel.scale))
+    if stream.reference is not None:
+        info.desc().append_child("reference").append_child_value("label", stream.reference)
+    if stream.simulated:
+        info.desc().append_child_value("simulated", "true")
+    return pylsl.StreamOutlet(info)
+
+
+def marker_outlet(name: str, *, kind: str = "Markers") -> pylsl.StreamOutlet:
+    return pylsl.StreamOutlet(pylsl.StreamInfo(name, kind, 1, pylsl.IRREGULAR_RATE, "string", uuid.uuid4().hex))

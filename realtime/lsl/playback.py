@@ -1,0 +1,75 @@
+"""`bicap play`: a recording as live streams."""
+
+import logging
+import threading
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from realtime.eeg.markers import canonical_marker
+from realtime.eeg.stream import Marker
+from realtime.eeg.triggers import TriggerReader
+from realtime.epochs.buffer import nearest_sample
+from realtime.epochs.clock import settle
+from realtime.epochs.onsets import ECHO_S
+from realtime.lsl.publisher import Publisher
+from realtime.recordings.recording import Recording
+
+log = logging.getLogger(__name__)
+
+_SHORTEST_HOLE_S = 0.15
+_LONGEST_HOLE_S = 5.0
+
+
+def play(recordings: list[Recording], name: str, speed: float, stop: threading.Event, *, wait: bool = True) -> None:
+    """Play each in turn. With `wait`, not before the stream has a reader."""
+    publisher, published = None, None
+    for recording in map(for_playback, recordings):
+        stream = replace(recording.stream, name=name)
+        if publisher is None or stream != published:
+            publisher = None  # the old outlets close before the new ones open
+            publisher, published = Publisher(stream, name, stop), stream
+            log.info("Publishing '%s' and '%s-markers'.%s", name, name, " Waiting for a reader." if wait else "")
+            if wait:
+                publisher.wait_for_reader()
+        if stop.is_set():
+            return
+        log.info("Playing %s: %.0f s, %d markers.", recording.path, recording.duration_s, len(recording.markers))
+        publisher.publish(recording.replay(0.01), speed)
+
+
+def for_playback(recording: Recording) -> Recording:
+    """The recording with evenly spaced stamps from 0, and its trigger codes moved to markers.
+
+    Each marker gets the stamp of the sample that `decode` would give it, so a live reader cuts the same
+    epochs. Holes stay holes, of a length that any reader will notice and that keeps nobody waiting.
+    """
+    times_s, holes = settle(recording.stamps_s, recording.stream.sfreq)
+    stamps_s = np.empty(len(times_s))
+    start_s = 0.0
+    for first, stop in pairwise([0, *holes, len(times_s)]):
+        if first:
+            start_s = stamps_s[first - 1] + np.clip(
+                times_s[first] - times_s[first - 1], _SHORTEST_HOLE_S, _LONGEST_HOLE_S
+            )
+        stamps_s[first:stop] = start_s + np.arange(stop - first) / recording.stream.sfreq
+
+    triggers = TriggerReader(recording.stream, recording.rig.markers)
+    markers = [Marker(float(stamps_s[row]), code) for row, code in triggers.events(recording.samples)]
+    rising_s = np.maximum.accumulate(times_s)
+    codes = {code: np.array([m.time_s for m in markers if m.text == code]) for code in {m.text for m in markers}}
+    for marker in recording.markers:
+        if rising_s[0] <= marker.time_s <= rising_s[-1]:
+            time_s = float(stamps_s[nearest_sample(rising_s, marker.time_s)])
+            if not (np.abs(codes.get(canonical_marker(marker.text), np.empty(0)) - time_s) < ECHO_S).any():
+                markers.append(Marker(time_s, marker.text))
+
+    stream = recording.rig.apply(recording.stream)
+    taken = {*triggers.columns, *TriggerReader(stream, None).columns}
+    kept = [column for column in range(len(stream.channels)) if column not in taken]
+    channels = [stream.channels[column] for column in kept]
+    if recording.rig.unit is not None:
+        channels = [replace(channel, unit=recording.rig.unit, scale=1.0) for channel in channels]
+    stream = replace(stream, channels=tuple(channels), kind="EEG")
+    return Recording(recording.path, stream, recording.samples[:, kept], stamps_s, tuple(markers), 0.0)

@@ -1,0 +1,156 @@
+"""Reads the open streams, and records what they send before anything else sees it."""
+
+import logging
+import time
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from realtime.eeg.markers import MarkerSamples
+from realtime.eeg.offsets import ClockOffsets
+from realtime.eeg.stream import Chunk, Marker, StreamDescription
+from realtime.lsl.connections import SILENT_S
+from realtime.lsl.inlet import Inlet
+from realtime.recordings.xdf_writer import XdfWriter
+
+log = logging.getLogger(__name__)
+
+_WAIT_S = 0.02
+# How long a marker waits for an EEG stream that is just being opened.
+_ORPHAN_S = 3.0
+
+
+@dataclass(frozen=True)
+class Started:
+    """An EEG stream has begun. Chunks and markers that follow are on its clock."""
+
+    stream: StreamDescription
+    offsets: ClockOffsets
+
+
+@dataclass(frozen=True)
+class Ended:
+    pass
+
+
+@dataclass(frozen=True)
+class Orphan:
+    """A marker, in local time, that came while there was no EEG."""
+
+    marker: Marker
+
+
+Event = Started | Chunk | Marker | Orphan | Ended
+
+
+class Acquisition:
+    def __init__(self, recorder: XdfWriter) -> None:
+        self.recorder = recorder
+        self.eeg: Inlet | None = None
+        self.markers: Inlet | None = None
+        self.recorded_s = 0.0
+        self.arrival_s = 0.0
+        self._ids: dict[Inlet, int] = {}
+        self._marker_samples = MarkerSamples(0)
+        self._waiting: deque[tuple[float, Marker, ClockOffsets]] = deque()
+        self._flowing = self._silent = False
+
+    @property
+    def silence_s(self) -> float:
+        return time.monotonic() - self.eeg.heard_s if self.eeg is not None else 0.0
+
+    @property
+    def receiving(self) -> bool:
+        return self._flowing and not self._silent
+
+    def adopt(self, eeg: Inlet, markers: Inlet | None) -> list[Event]:
+        events = self.poll(0.0)
+        if markers is not None and markers is not self.markers and not markers.lost:
+            self.markers = self._begin(markers, self.markers)
+            self._marker_samples = MarkerSamples(markers.stream.sfreq)
+            log.info("Markers come from '%s'.", markers.stream.name)
+        if eeg is not self.eeg and not eeg.lost:
+            events += self._end_eeg()
+            self.eeg = self._begin(eeg, None)
+            stream = eeg.stream
+            log.info("EEG comes from '%s': %d channels at %g Hz.", stream.name, len(stream.channels), stream.sfreq)
+        return events
+
+    def poll(self, wait_s: float = _WAIT_S) -> list[Event]:
+        events: list[Event] = []
+        if self.eeg is None:
+            time.sleep(wait_s)
+        pulled = self._pull(self.eeg, wait_s) if self.eeg is not None else None
+        self._pull_markers()
+        if self.eeg is not None and pulled is not None and not self._flowing:
+            self._flowing = True
+            events.append(Started(self.eeg.stream, self.eeg.offsets))
+        events += self._release_markers(time.monotonic() - _ORPHAN_S)
+        if self.eeg is not None and pulled is not None:
+            self.recorded_s += len(pulled[1]) / max(self.eeg.stream.sfreq, 1)
+            events.append(Chunk(*pulled))
+        return events + self._watch_eeg()
+
+    def finish(self) -> list[Event]:
+        """Take in what the inlets still hold."""
+        events: list[Event] = []
+        until_s = time.monotonic() + 1
+        while (more := self.poll(0.0)) and time.monotonic() < until_s:
+            events += more
+        return events + more + self._release_markers(time.monotonic())
+
+    def _begin(self, inlet: Inlet, old: Inlet | None) -> Inlet:
+        if old is not None:
+            del self._ids[old]
+        self._ids[inlet] = self.recorder.add_stream(inlet.header_xml)
+        return inlet
+
+    def _pull(self, inlet: Inlet, wait_s: float) -> tuple[np.ndarray, np.ndarray] | None:
+        pulled = inlet.pull(wait_s)
+        if inlet is self.eeg:
+            self.arrival_s = time.perf_counter()
+        if pulled is not None:
+            self.recorder.add_samples(self._ids[inlet], *pulled)
+        if measurement := inlet.measure_offset():
+            self.recorder.add_offset(self._ids[inlet], *measurement)
+        return pulled
+
+    def _pull_markers(self) -> None:
+        if (inlet := self.markers) is None:
+            return
+        until_s = time.monotonic() + _WAIT_S
+        while time.monotonic() < until_s and (pulled := self._pull(inlet, 0.0)):
+            markers = self._marker_samples.markers(pulled[0][:, 0], pulled[1])
+            self._waiting.extend((time.monotonic(), marker, inlet.offsets) for marker in markers)
+        if inlet.lost:
+            log.warning("The marker stream '%s' has gone. Waiting for it to return.", inlet.stream.name)
+            del self._ids[inlet]
+            self.markers = None
+
+    def _release_markers(self, orphaned_before_s: float) -> list[Event]:
+        events: list[Event] = []
+        while self._waiting and (self._flowing or self._waiting[0][0] <= orphaned_before_s):
+            _, marker, offsets = self._waiting.popleft()
+            if self._flowing and self.eeg is not None:
+                events.append(Marker(offsets.translate(marker.time_s, self.eeg.offsets), marker.text))
+            else:
+                events.append(Orphan(Marker(marker.time_s + offsets.at(marker.time_s), marker.text)))
+        return events
+
+    def _watch_eeg(self) -> list[Event]:
+        if self.eeg is None:
+            return []
+        if self.eeg.lost:
+            log.warning("The EEG stream '%s' has gone. Waiting for it to return.", self.eeg.stream.name)
+            return self._end_eeg()
+        if (silent := self.silence_s > SILENT_S) != self._silent:
+            self._silent = silent
+            log.warning("'%s' %s.", self.eeg.stream.name, "sends no samples" if silent else "sends samples again")
+        return []
+
+    def _end_eeg(self) -> list[Event]:
+        if self.eeg is not None:
+            del self._ids[self.eeg]
+        flowed, self._flowing, self._silent, self.eeg = self._flowing, False, False, None
+        return [Ended()] if flowed else []

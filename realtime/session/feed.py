@@ -1,0 +1,57 @@
+"""What a window or a terminal may take from a live session. A reader that stalls loses only old items."""
+
+import logging
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeVar
+
+from realtime.decoding.records import Revision, Trial
+from realtime.epochs.outcomes import Status
+from realtime.session.acquisition import Event, Started
+from realtime.session.scoring import Conditions, Tally
+
+_Item = TypeVar("_Item")
+
+
+class State(StrEnum):
+    WAITING = "Waiting for EEG"
+    RECORDING = "Recording"
+    CALIBRATING = "Calibrating"
+    DECODING = "Decoding"
+    FINISHED = "Finished"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    state: State
+    source: str = ""
+    simulated: bool = False
+    recorded_s: float = 0.0
+    disk_failing: bool = False
+    window_count: int = 0
+    counts: dict[Status, int] = field(default_factory=dict)
+    single: Tally = field(default_factory=Tally)
+    by_repetitions: dict[int, Tally] = field(default_factory=dict)
+    conditions: Conditions | None = None
+    latency_ms: float | None = None
+
+
+class Feed(logging.Handler):
+    """Bounded queues that the session fills and never waits on. As a log handler it collects notices."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self.records: deque[Trial | Revision] = deque(maxlen=5000)
+        self.signal: deque[Event] = deque(maxlen=200)
+        self.notices: deque[logging.LogRecord] = deque(maxlen=200)
+        self.started: Started | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.notices.append(record)
+
+
+def drain(items: deque[_Item]) -> Iterator[_Item]:
+    for _ in range(len(items)):
+        yield items.popleft()

@@ -1,0 +1,207 @@
+"""A live session: its threads, its folder and its end."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from realtime.decoding.options import DecodingOptions
+from realtime.decoding.records import Trial
+from realtime.eeg.markers import RESULTS_STREAM
+from realtime.eeg.rig import Rig
+from realtime.eeg.stream import StreamDescription
+from realtime.epochs.onsets import MarkerFilter
+from realtime.epochs.path import SignalPath
+from realtime.lsl.connections import Connections
+from realtime.lsl.discovery import SEARCH_S
+from realtime.lsl.outlets import marker_outlet
+from realtime.recordings.xdf_writer import XdfWriter
+from realtime.session.acquisition import Acquisition, Event, Started
+from realtime.session.feed import Feed, Snapshot, State
+from realtime.session.folder import SessionFolder, new_settings, read_records, read_window, require_unused
+from realtime.session.ledger import Ledger
+from realtime.session.live_decoding import LiveDecoding
+from realtime.session.setup import Setup
+
+log = logging.getLogger(__name__)
+
+_REFRESH_S = 0.1
+_SYNC_S = 1.0
+_RECENT_LATENCIES = 100
+# Lets readers of the results stream pull its last records before it closes.
+_LINGER_S = 0.3
+
+
+class LiveSession:
+    """With no `setup` it only records. With `resume` it carries on in the existing folder `out`.
+
+    A new folder is made only once a stream has passed its checks, so a mistake leaves nothing behind.
+    """
+
+    def __init__(self, setup: Setup | None, rig: Rig, out: Path, *, resume: bool = False) -> None:
+        self.setup, self.rig, self.out = setup, rig, out
+        self.feed = Feed()
+        self.summary: dict[str, Any] = {}
+        self._folder = SessionFolder(out, None) if resume else None
+        self._earlier = (read_records(out), read_window(out)) if resume else ([], None)
+        if not resume:
+            require_unused(out)
+        self._stop = threading.Event()
+        self._error: BaseException | None = None
+        self._acquisition: Acquisition | None = None
+        self._decoding: LiveDecoding | None = None
+        self._failures: Counter[str] = Counter()
+        self._thread = threading.Thread(target=self._guarded, args=(self._run,), name="session")
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Ask the session to end. Any thread or signal handler may call it."""
+        self._stop.set()
+
+    def wait(self, timeout_s: float | None = None) -> bool:
+        """True once the session has ended."""
+        self._thread.join(timeout_s)
+        return not self._thread.is_alive()
+
+    def result(self) -> dict[str, Any]:
+        """Wait for the end, and give the summary or raise what ended the session."""
+        self.wait()
+        if self._error is not None:
+            raise self._error
+        return self.summary
+
+    def snapshot(self) -> Snapshot:
+        acquisition, decoding, started = self._acquisition, self._decoding, self.feed.started
+        state = self._state()
+        if acquisition is None or self._folder is None:
+            return Snapshot(state)
+        source, simulated = (started.stream.name, started.stream.simulated) if started else ("", False)
+        failing = any(file.failing for file in (acquisition.recorder.file, *self._folder.files))
+        if decoding is None:
+            return Snapshot(state, source, simulated, acquisition.recorded_s, failing)
+        with decoding.ledger.lock:
+            board = decoding.ledger.scoreboard
+            tallies = (dict(board.counts), board.single, dict(board.by_repetitions), board.conditions)
+            latencies_ms = board.latencies_ms[-_RECENT_LATENCIES:]
+        latency_ms = float(np.median(latencies_ms)) if latencies_ms else None
+        window_count = decoding.decoder.window_count
+        return Snapshot(state, source, simulated, acquisition.recorded_s, failing, window_count, *tallies, latency_ms)
+
+    def _state(self) -> State:
+        if self._thread.ident is not None and not self._thread.is_alive():
+            return State.FINISHED
+        if self._acquisition is None or not self._acquisition.receiving:
+            return State.WAITING
+        if self._decoding is None:
+            return State.RECORDING
+        return State.CALIBRATING if self._decoding.decoder.ranker.calibration is None else State.DECODING
+
+    def _guarded(self, work: Callable[..., None], *arguments: Any) -> None:
+        try:
+            work(*arguments)
+        except BaseException as error:
+            self._error = self._error or error
+            self._stop.set()
+
+    def _run(self) -> None:
+        with ExitStack() as stack:
+            # More BLAS threads would spin between trials, and add their sums in another order than `decode`.
+            stack.enter_context(threadpool_limits(1))
+            logging.getLogger("realtime").addHandler(self.feed)
+            stack.callback(logging.getLogger("realtime").removeHandler, self.feed)
+            outlet = marker_outlet(RESULTS_STREAM) if self.setup is not None else None
+            connections = Connections(self.rig, self._check)
+            watcher = threading.Thread(target=self._guarded, args=(self._watch, connections), name="connections")
+            watcher.start()
+            stack.callback(watcher.join)
+            stack.callback(self._stop.set)
+            while connections.changes.empty() and not self._stop.wait(0.01):
+                pass
+            if self._error is not None and self._folder is None:
+                return
+            acquisition = self._open(stack, lambda line: outlet and outlet.push_sample([line]))
+            while not self._stop.is_set() and not (self._decoding is not None and self._decoding.decoder.done):
+                if not connections.changes.empty():
+                    self._dispatch(acquisition.adopt(*connections.changes.get()), acquisition)
+                self._dispatch(acquisition.poll(), acquisition)
+            self._dispatch(acquisition.finish(), acquisition)
+        if outlet is not None and outlet.have_consumers():
+            time.sleep(_LINGER_S)
+
+    def _watch(self, connections: Connections) -> None:
+        synced_s = time.monotonic()
+        self._stop.wait(SEARCH_S)
+        while not self._stop.is_set():
+            connections.refresh()
+            if self._acquisition is not None and self._folder is not None and time.monotonic() - synced_s > _SYNC_S:
+                synced_s = time.monotonic()
+                for file in (self._acquisition.recorder.file, *self._folder.files):
+                    file.sync()
+            self._stop.wait(_REFRESH_S)
+
+    def _check(self, stream: StreamDescription) -> None:
+        stream.require_within_limits()
+        if self.setup is not None:
+            SignalPath(self.setup.model.manifest.spec, stream, self.rig, MarkerFilter(None))
+
+    def _open(self, stack: ExitStack, publish: Callable[[str], None]) -> Acquisition:
+        setup = self.setup
+        if self._folder is None:
+            about = (
+                (setup.sources, setup.model.manifest.model_id, setup.options)
+                if setup
+                else ({}, None, DecodingOptions())
+            )
+            self._folder = SessionFolder(self.out, new_settings(*about, self.rig))
+        stack.callback(self._folder.close)
+        log.info("The session folder is %s.", self.out)
+        acquisition = Acquisition(XdfWriter(self._folder.next_recording(), self.rig))
+        stack.callback(self._summarise, self._folder, acquisition)
+        stack.callback(acquisition.recorder.close)
+        if setup is not None:
+            self._decoding = LiveDecoding(
+                setup, self.rig, Ledger(self._folder, setup, publish), self.feed.records.append
+            )
+            stack.callback(self._decoding.finish)
+            self._decoding.resume(*self._earlier)
+            self.feed.records.extend(record for record in self._earlier[0] if isinstance(record, Trial))
+        self._acquisition = acquisition
+        return acquisition
+
+    def _dispatch(self, events: list[Event], acquisition: Acquisition) -> None:
+        """The events are on disk already. Whatever goes wrong in decoding them, recording goes on."""
+        decoding = self._decoding
+        for event in events:
+            if decoding is not None:
+                self._attempt(decoding.handle, event, acquisition.arrival_s)
+            if isinstance(event, Started):
+                self.feed.signal.clear()
+                self.feed.started = event
+            self.feed.signal.append(event)
+        if decoding is not None:
+            self._attempt(decoding.silence, acquisition.silence_s)
+
+    def _attempt(self, step: Callable[..., None], *arguments: Any) -> None:
+        try:
+            step(*arguments)
+        except Exception as error:
+            if not self._failures[type(error).__name__]:
+                log.exception("Decoding failed (%s). Recording goes on.", error)
+            self._failures[type(error).__name__] += 1
+
+    def _summarise(self, folder: SessionFolder, acquisition: Acquisition) -> None:
+        decoding = self._decoding
+        summary = decoding.ledger.summary(decoding.markers.ignored) if decoding else {"counts": {}}
+        summary |= {"recording": acquisition.recorder.file.path.name, "recorded_s": round(acquisition.recorded_s, 3)}
+        lost = sum(file.lost_records for file in (acquisition.recorder.file, *folder.files))
+        self.summary = summary | {"lost_writes": lost, "decoder_failures": self._failures.total()}
+        folder.save_summary(self.summary)

@@ -1,0 +1,1 @@
+"""A simulated participant who responds to pixels."""

@@ -1,0 +1,1 @@
+"""Data sets, image views, BI-Cap, training and export."""

@@ -1,0 +1,1 @@
+"""Training trials and their split."""

@@ -1,0 +1,100 @@
+"""Training trials from continuous recordings, cut by the signal path that runs live."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from offline.datasets.trials import Trials
+from realtime.eeg.channels import electrode_key, electrode_name, is_electrode
+from realtime.eeg.rig import Rig
+from realtime.epochs.onsets import MarkerFilter
+from realtime.epochs.outcomes import Epoch, Refusal, cause
+from realtime.epochs.path import SignalPath
+from realtime.epochs.spec import EpochSpec, make_spec
+from realtime.errors import UserError, listing
+from realtime.recordings.reading import read_recordings
+from realtime.recordings.recording import Recording
+from realtime.stimuli.table import StimulusTable
+
+log = logging.getLogger(__name__)
+
+_HIGHEST_BAND_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class SpecRequest:
+    """What the user chose. The first recording settles the rest."""
+
+    window_s: tuple[float, float]
+    band_hz: tuple[float, float] | None
+    default_band_hz: tuple[float, float]
+    channels: tuple[str, ...] | None
+
+    def settle(self, recording: Recording) -> EpochSpec:
+        stream = recording.rig.apply(recording.stream)
+        own = electrode_key(stream.reference or "")
+        electrodes = [c.label for c in stream.channels if is_electrode(c) and electrode_key(c.label) != own]
+        names = tuple(map(electrode_name, self.channels or electrodes))
+        if not names:
+            raise UserError(f"{recording.path} has no EEG channels. Name the ones to use with --channels.")
+        present = {electrode_key(channel.label) for channel in stream.channels}
+        if missing := [name for name in names if electrode_key(name) not in present]:
+            raise UserError(
+                f"{recording.path} is missing the channels {listing(missing)}. It has {listing(electrodes)}."
+            )
+        if len(set(map(electrode_key, names))) < len(names):
+            raise UserError(f"An electrode is named twice among {listing(names)}. Use --channels or --montage.")
+        low, high = self.default_band_hz
+        band_hz = self.band_hz or (low, min(high, _HIGHEST_BAND_SHARE * stream.sfreq))
+        return make_spec(names, self.window_s, band_hz, stream.reference)
+
+
+def read_trials(paths: list[Path], table: StimulusTable, rig: Rig, request: SpecRequest | EpochSpec) -> Trials:
+    numbers = {marker: number for number, marker in enumerate(table.stimuli)}
+    spec = request if isinstance(request, EpochSpec) else None
+    runs: list[list[Epoch]] = []
+    simulated = False
+    for path in tqdm(paths, desc="Reading", unit="file", disable=None):
+        for recording in read_recordings(path, rig):
+            if spec is None:
+                assert isinstance(request, SpecRequest)
+                spec = request.settle(recording)
+            runs.append(_cut(recording, spec, MarkerFilter(numbers)))
+            simulated |= recording.stream.simulated
+    epochs = [epoch for run in runs for epoch in run]
+    if spec is None or not epochs:
+        raise UserError(f"The recordings hold no usable trial with a marker from {table.path}.")
+    return Trials(
+        spec=spec,
+        epochs=torch.from_numpy(np.stack([epoch.data for epoch in epochs])),
+        stimulus=np.array([numbers[epoch.marker] for epoch in epochs]),
+        run=np.repeat(np.arange(len(runs)), [len(run) for run in runs]),
+        onset_s=np.array([epoch.onset_s for epoch in epochs]),
+        stimuli=list(table.stimuli.values()),
+        markers=tuple(table.stimuli),
+        sources=tuple(path.name for path in paths),
+        simulated=simulated,
+    )
+
+
+def _cut(recording: Recording, spec: EpochSpec, markers: MarkerFilter) -> list[Epoch]:
+    path = SignalPath(spec, recording.stream, recording.rig, markers)
+    outcomes = [outcome for item in recording.replay(1.0) for outcome in path.push(item)]
+    outcomes += path.close("the recording ended")
+    refusals = Counter(cause(outcome.reason) for outcome in outcomes if isinstance(outcome, Refusal))
+    notes = [f"{count} refused ({reason})" for reason, count in refusals.items()]
+    if markers.ignored:
+        notes.append(f"{markers.ignored.total()} markers not in the table ({listing(markers.ignored, most=4)})")
+    epochs = [outcome for outcome in outcomes if isinstance(outcome, Epoch)]
+    log.log(
+        logging.INFO if epochs else logging.WARNING,
+        "%s: %s.",
+        recording.path.name,
+        ", ".join([f"{len(epochs)} trials", *notes]),
+    )
+    return epochs

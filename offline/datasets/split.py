@@ -1,0 +1,55 @@
+"""Validation trials, taken out of the training data so that they share no sample with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offline.datasets.trials import Trials
+from realtime.errors import UserError
+
+MANY_CANDIDATES = 50
+_SHARE = 0.2
+_MOST_HELD_OUT_CANDIDATES = 200
+_FEWEST_TRIALS = 8
+
+
+@dataclass(frozen=True)
+class Split:
+    """Row numbers of the trials on each side, and the method in words."""
+
+    training: np.ndarray
+    validation: np.ndarray
+    method: str
+
+
+def split_trials(trials: Trials, seed: int) -> Split:
+    """Hold out the last runs or the last block. With many candidates, keep some of them to that side alone."""
+    training, validation, method = _by_time(trials)
+    candidate = trials.candidate
+    if (count := len(np.unique(candidate))) >= MANY_CANDIDATES:
+        shown = np.random.default_rng(seed).permutation(np.unique(candidate[validation]))
+        held_out = np.isin(candidate, shown[: min(round(_SHARE * count), _MOST_HELD_OUT_CANDIDATES)])
+        training, validation, method = (training & ~held_out, validation & held_out, f"{method}, and by picture")
+    for name, side in (("training", training), ("validation", validation)):
+        if side.sum() < _FEWEST_TRIALS or len(np.unique(candidate[side])) < 2:
+            raise UserError(
+                f"Too little data: a split {method} leaves {side.sum()} trials of "
+                f"{len(np.unique(candidate[side]))} candidates for {name}. Each side needs {_FEWEST_TRIALS} "
+                "trials and 2 candidates. Record more, with the pictures in mixed order."
+            )
+    return Split(np.flatnonzero(training), np.flatnonzero(validation), method)
+
+
+def _by_time(trials: Trials) -> tuple[np.ndarray, np.ndarray, str]:
+    total = len(trials.run)
+    run_starts = np.flatnonzero(np.diff(trials.run)) + 1
+    shares = 1 - run_starts / total
+    fitting = (shares >= _SHARE / 2) & (shares <= 1.75 * _SHARE)
+    if fitting.any():
+        validation = np.arange(total) >= run_starts[fitting][np.abs(shares[fitting] - _SHARE).argmin()]
+        return ~validation, validation, "by run"
+    first = min(round((1 - _SHARE) * total), total - 1)
+    validation = np.arange(total) >= first
+    gap_s = trials.spec.window_s[1] - trials.spec.window_s[0] + trials.spec.lead_s + 0.1
+    touching = (trials.run == trials.run[first]) & (trials.onset_s > trials.onset_s[first] - gap_s)
+    return ~validation & ~touching, validation, f"by block with a gap of {gap_s:.1f} s"

@@ -1,0 +1,1 @@
+"""The image side up to the frozen backbone's features."""

@@ -1,0 +1,1 @@
+"""The trainable parts of BI-Cap."""

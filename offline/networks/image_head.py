@@ -1,0 +1,55 @@
+"""BI-Cap's evidence-driven latent space: four views' features in, one embedding out."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+_DROPOUT = 0.3
+_EPSILON = 1e-8
+
+
+class ImageHead(nn.Module):
+    def __init__(self, features: int, dimensions: int) -> None:
+        super().__init__()
+        self.evidence = nn.Sequential(
+            nn.Linear(features, 256), nn.ReLU(), nn.Linear(256, 64), nn.ReLU(), nn.Linear(64, 1)
+        )
+        self.projection = nn.Linear(features, features)
+        self.attention = nn.Linear(features, 1)
+        self.purification = nn.Sequential(
+            nn.Linear(features, features // 4),
+            nn.GELU(),
+            nn.Linear(features // 4, dimensions),
+            nn.Dropout(_DROPOUT),
+            nn.LayerNorm(dimensions),
+        )
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        head = cls(len(arrays["projection.bias"]), len(arrays["purification.2.bias"]))
+        head.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        return head.eval()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+    def belief_weights(self, views: torch.Tensor) -> torch.Tensor:
+        """Eq. 5-7: w = 1 − 1/(e + 1) with e = exp(softplus(MLP)), which is sigmoid(softplus(MLP))."""
+        return torch.sigmoid(functional.softplus(self.evidence(views)))
+
+    def evidence_weighting(self, views: torch.Tensor) -> torch.Tensor:
+        """Eq. 8."""
+        weights = self.belief_weights(views)
+        return self.projection((weights * views).sum(dim=1) / (weights.sum(dim=1) + _EPSILON))
+
+    def linear_weighting(self, views: torch.Tensor) -> torch.Tensor:
+        """Eq. 9."""
+        return (self.attention(views).softmax(dim=1) * views).sum(dim=1)
+
+    def forward(self, views: torch.Tensor) -> torch.Tensor:
+        """(pictures × views × d) to (pictures × z)."""
+        return self.purification(self.evidence_weighting(views) + self.linear_weighting(views))

@@ -1,0 +1,28 @@
+"""The encoder's first step, from microvolts to robust standard deviations."""
+
+import numpy as np
+import torch
+from torch import nn
+
+_CLIP_SD = 4.0
+_SD_PER_MEDIAN = 1.4826
+_FIT_TRIALS = 2000
+
+
+class RobustScaling(nn.Module):
+    """Its scale comes from the training trials, and is exported with the encoder."""
+
+    scale: torch.Tensor
+
+    def __init__(self, n_channels: int) -> None:
+        super().__init__()
+        self.register_buffer("scale", torch.ones(n_channels, 1))
+
+    def fit(self, epochs: torch.Tensor, rows: np.ndarray) -> None:
+        sample = epochs[rows[:: -(-len(rows) // _FIT_TRIALS)]].float().cpu().numpy()
+        spread = _SD_PER_MEDIAN * np.median(np.abs(sample), axis=(0, 2))
+        # A channel that is the reference is all zeros.
+        self.scale.copy_(torch.from_numpy(np.where(spread > 0, spread, 1))[:, None])
+
+    def forward(self, epochs: torch.Tensor) -> torch.Tensor:
+        return (epochs / self.scale).clamp(-_CLIP_SD, _CLIP_SD)

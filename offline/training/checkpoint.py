@@ -1,0 +1,58 @@
+"""The checkpoint: trained weights, with everything else that a model file holds. It loads without running code."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from offline.networks.bicap import BrainEncoder
+from offline.networks.image_head import ImageHead
+from realtime.errors import UserError, require_file
+from realtime.files import write_atomically
+from realtime.models.gallery import Gallery
+from realtime.models.model import ModelManifest
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    manifest: ModelManifest
+    brain: BrainEncoder
+    image: ImageHead
+    gallery: Gallery
+
+    def save(self, path: Path) -> None:
+        content = {
+            "version": FORMAT_VERSION,
+            "manifest": self.manifest.model_dump_json(),
+            "brain": self.brain.state_dict(),
+            "image": self.image.state_dict(),
+            "gallery": torch.frombuffer(bytearray(self.gallery.to_bytes()), dtype=torch.uint8),
+        }
+        buffer = io.BytesIO()
+        torch.save(content, buffer)
+        write_atomically(path, buffer.getvalue())
+
+
+def checkpoint_beside(model: Path) -> Path:
+    return model.with_name(f"{model.stem}.checkpoint.pt")
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    require_file(path, "checkpoint")
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+        if content["version"] > FORMAT_VERSION:
+            raise UserError(f"The checkpoint {path} has format version {content['version']}. Upgrade bicap-live.")
+        manifest = ModelManifest.model_validate_json(content["manifest"])
+        gallery = Gallery.from_bytes(content["gallery"].numpy().tobytes(), path)
+        brain = BrainEncoder((len(manifest.spec.channels), manifest.spec.n_samples), gallery.embeddings.shape[1])
+        brain.load_state_dict(content["brain"])
+        image = ImageHead.from_arrays({name: tensor.numpy() for name, tensor in content["image"].items()})
+    except UserError:
+        raise
+    except Exception as error:  # torch raises all kinds for a damaged file
+        raise UserError(f"{path} is damaged, or is not a checkpoint that `bicap train` wrote.") from error
+    return Checkpoint(manifest, brain.eval(), image, gallery)

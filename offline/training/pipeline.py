@@ -1,0 +1,92 @@
+"""From labelled trials to a checkpoint."""
+
+import hashlib
+import logging
+from importlib.metadata import version
+
+import numpy as np
+import torch
+
+from offline.datasets.split import Split
+from offline.datasets.trials import Trials
+from offline.galleries import embed_gallery
+from offline.images.backbone import Backbone
+from offline.images.embedding import CandidateFeatures, candidate_features
+from offline.networks.image_head import ImageHead
+from offline.presets import Preset
+from offline.training.checkpoint import Checkpoint
+from offline.training.loop import fit
+from offline.training.tuning import tune_calibration
+from offline.training.validation import embed_held_out
+from realtime.models.model import ImageSide, ModelManifest, Provenance, Validation
+from realtime.stimuli.pictures import Candidate
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    trials: Trials,
+    split: Split,
+    candidates: list[Candidate],
+    backbone: Backbone,
+    preset: Preset,
+    seed: int,
+    device: torch.device,
+) -> Checkpoint:
+    """`candidates` become the default gallery. Nothing is chosen by them."""
+    stimuli = candidate_features(trials.stimuli, backbone, preset.views)
+    gallery_features = candidate_features(candidates, backbone, preset.views)
+    log.info(
+        "Training on %d trials and validating on %d, split %s.",
+        len(split.training),
+        len(split.validation),
+        split.method,
+    )
+    fitted = fit(trials, split, stimuli, preset, seed, device)
+    network = fitted.network.eval()
+    held_out = embed_held_out(network, trials, split, stimuli)
+    trained = _digests(stimuli, trials.stimulus[split.training])
+    image = ImageSide(
+        backbone=backbone.name, weights_digest=backbone.digest, layers=backbone.layers, views=preset.views
+    )
+    ids = set(gallery_features.ids)
+    manifest = ModelManifest(
+        model_id=_model_id(image, network.image),
+        spec=trials.spec,
+        calibration=tune_calibration(held_out, trials.run[split.validation]),
+        image=image,
+        provenance=Provenance(
+            software=f"bicap-live {version('bicap-live')}",
+            preset=preset.name,
+            seed=seed,
+            recordings=trials.sources,
+            simulated=trials.simulated,
+            training_trials=len(split.training),
+            epoch=fitted.epoch,
+            epochs=preset.epochs,
+            validation=Validation(
+                split=split.method,
+                trials=len(split.validation),
+                candidates=len(held_out.image),
+                pictures_seen=not trained.isdisjoint(_digests(stimuli, trials.stimulus[split.validation])),
+                top1=held_out.accuracy(1),
+                top5=held_out.accuracy(5),
+            ),
+            trained_pictures=tuple(sorted(trained)),
+            markers={m: s.id for m, s in zip(trials.markers, trials.stimuli, strict=True) if s.id in ids},
+        ),
+    )
+    gallery = embed_gallery(gallery_features, network.image, manifest.model_id, trained)
+    return Checkpoint(manifest, network.brain, network.image, gallery)
+
+
+def _digests(stimuli: CandidateFeatures, shown: np.ndarray) -> set[str]:
+    return {digest for stimulus in np.unique(shown) for digest in stimuli.digests(stimulus)}
+
+
+def _model_id(image: ImageSide, head: ImageHead) -> str:
+    """A digest of all that decides a picture's embedding, and so whether a gallery fits."""
+    digest = hashlib.sha256(image.model_dump_json(exclude={"backbone"}).encode())
+    for array in head.arrays().values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]

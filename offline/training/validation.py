@@ -1,0 +1,59 @@
+"""Scores a network on the held-out trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from offline.datasets.split import Split
+from offline.datasets.trials import Trials
+from offline.images.embedding import CandidateFeatures
+from offline.networks.bicap import BiCap
+from realtime.calibration.arrays import spread, unit_rows
+from realtime.calibration.metrics import true_ranks
+
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Embeddings of the validation trials and of their candidates. `truth` indexes the candidates."""
+
+    eeg: np.ndarray
+    image: np.ndarray
+    truth: np.ndarray
+
+    def scores(self) -> np.ndarray:
+        """Cosine similarity once each side has lost its mean, as it does under any calibration."""
+        eeg, image = (unit_rows(side - side.mean(axis=0)) for side in (self.eeg, self.image))
+        return eeg @ image.T
+
+    def accuracy(self, k: int) -> float:
+        return float((true_ranks(self.scores(), self.truth) <= k).mean())
+
+    def loss(self) -> float:
+        return float(trial_losses(self.scores(), self.truth).mean())
+
+
+def trial_losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Cross-entropy at the scores' best temperature: smoother than accuracy, and blind to overconfidence."""
+    standard = scores / spread(scores, within_rows=True)
+
+    def losses(sharpness: float) -> np.ndarray:
+        return -log_softmax(sharpness * standard, axis=1)[np.arange(len(truth)), truth]
+
+    return losses(minimize_scalar(lambda s: losses(s).mean(), bounds=(0.01, 30), options={"xatol": 0.01}).x)
+
+
+@torch.inference_mode()
+def embed_held_out(network: BiCap, trials: Trials, split: Split, stimuli: CandidateFeatures) -> HeldOut:
+    network.eval()
+    device = network.log_scale.device
+    batches = torch.from_numpy(split.validation).split(_BATCH)
+    eeg = torch.cat([network.brain(trials.epochs[rows].to(device).float()).cpu() for rows in batches])
+    candidates, truth = np.unique(trials.candidate[split.validation], return_inverse=True)
+    chosen = np.flatnonzero(np.isin(trials.stimulus_candidate, candidates))
+    embedded, owner = stimuli.embed(network.image, chosen), trials.stimulus_candidate[chosen]
+    return HeldOut(eeg.numpy(), np.array([embedded[owner == c].mean(axis=0) for c in candidates]), truth)

@@ -1,0 +1,7 @@
+"""`python -m bicap`."""
+
+import sys
+
+from bicap.main import main
+
+sys.exit(main())

@@ -1,0 +1,29 @@
+"""Watch a simulated participant being decoded, with no hardware."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from bicap import flags
+
+_SCREENSHOT_TRIALS = 100
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_watching(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the session in this folder")
+
+
+def run(args: Namespace) -> None:
+    from realtime.lsl.loopback import confine_to_loopback
+
+    confine_to_loopback()
+
+    from bicap.reports import print_summary
+    from bicap.watching import watch
+    from realtime.session.demo import demo_session
+
+    if args.screenshot is not None and args.limit is None:
+        args.limit = _SCREENSHOT_TRIALS
+    with demo_session(flags.options(args), args.out) as session:
+        summary = watch(session, headless=args.headless, screenshot=args.screenshot)
+    print_summary(summary, args.out)

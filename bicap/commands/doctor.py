@@ -1,0 +1,50 @@
+"""Check this computer, and an EEG stream against a model."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bicap import flags
+from bicap.console import say
+from realtime.errors import UserError
+
+if TYPE_CHECKING:
+    from realtime.session.doctor import Finding
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_model(parser, required=False)
+    parser.add_argument("--out", type=Path, default=Path("sessions"), metavar="DIR", help="where sessions will go")
+    flags.add_rig(parser)
+
+
+def run(args: Namespace) -> None:
+    from realtime.session.doctor import Verdict
+
+    problems = 0
+    for finding in _findings(args):
+        say(f"{finding.verdict:<8}{finding.subject}: {finding.text}")
+        problems += finding.verdict is Verdict.PROBLEM
+    if problems:
+        raise UserError(f"{problems} of the checks found a problem.")
+
+
+def _findings(args: Namespace) -> Iterator["Finding"]:
+    from gui.display import has_display, require_qt
+
+    from realtime.models.model import load_model
+    from realtime.session import doctor
+    from realtime.session.doctor import Finding, Verdict
+
+    model, rig = load_model(args.model or "demo"), flags.rig(args)
+    yield doctor.check_lsl()
+    try:
+        require_qt(offscreen=not has_display())
+        text = "The window can open." if has_display() else "It loads. With no display, sessions use the terminal."
+        yield Finding(Verdict.OK, "Qt", text)
+    except UserError as error:
+        yield Finding(Verdict.WARNING, "Qt", str(error))
+    yield doctor.check_device(model)
+    yield doctor.check_disk(args.out)
+    yield from doctor.check_streams(model if args.model else None, rig)

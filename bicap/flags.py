@@ -1,0 +1,110 @@
+"""Flags that several commands share."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from realtime.decoding.options import DecodingOptions
+    from realtime.eeg.rig import Rig
+    from realtime.session.setup import Setup
+
+_METHODS = ("default", "paper", "balanced", "cosine")
+_STAGES = ("saw", "cw", "csls", "adaptive", "structural")
+
+
+def number(kind: type[int] | type[float], low: float, high: float = math.inf) -> Callable[[str], Any]:
+    def parse(text: str) -> float:
+        try:
+            if low <= (value := kind(text)) <= high and value != math.inf:
+                return value
+        except ValueError:
+            pass
+        bounds = f"from {low:g} to {high:g}" if high < math.inf else f"of {low:g} or more"
+        raise ArgumentTypeError(f"'{text}' is not a {'whole ' if kind is int else ''}number {bounds}")
+
+    return parse
+
+
+def add_model(parser: ArgumentParser, *, required: bool = True) -> None:
+    parser.add_argument("--model", required=required, help="a model file, or 'demo' for the shipped one")
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="auto: CUDA if it loads")
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=number(int, 0, 2**31), default=0, metavar="N", help="default 0")
+
+
+def add_method(parser: ArgumentParser) -> None:
+    parser.add_argument("--method", choices=_METHODS, help="how scores are calibrated")
+    parser.add_argument(
+        "--without", nargs="+", action="extend", choices=_STAGES, help="stages that --method paper leaves out"
+    )
+
+
+def add_decoding(parser: ArgumentParser) -> None:
+    parser.add_argument("--gallery", type=Path, help="the candidates; by default the model's own")
+    parser.add_argument("--stimuli", type=Path, metavar="TABLE", help="a CSV of marker,image[,label]")
+    parser.add_argument(
+        "--calibration-trials", type=number(int, 1, 2000), metavar="N", help="the unlabeled window; default 50"
+    )
+    add_method(parser)
+    parser.add_argument("--freeze", action="store_true", default=None, help="never refit after the window")
+    parser.add_argument(
+        "--threshold", type=number(float, 0, 1), metavar="P", help="undecided below this confidence; default 0.5"
+    )
+    add_device(parser)
+
+
+def add_watching(parser: ArgumentParser) -> None:
+    parser.add_argument("--headless", action="store_true", help="use the terminal, with no window")
+    parser.add_argument("--trials", dest="limit", type=number(int, 1), metavar="N", help="stop after N ranked trials")
+    parser.add_argument("--screenshot", type=Path, metavar="PNG", help="save a picture of the window at the end")
+
+
+def add_rig(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("rig", "Needed only where a stream or file leaves something out.")
+    group.add_argument("--eeg", metavar="NAME", help="the EEG stream")
+    group.add_argument("--markers", metavar="NAME", help="the marker stream or trigger channel")
+    group.add_argument("--montage", help="a CSV of channel,electrode, or biosemi16, biosemi32 or biosemi64")
+    group.add_argument("--unit", help="V, mV, uV, nV, or the size of one count, such as 0.1uV")
+    group.add_argument("--reference", metavar="NAME", help="the recording reference, such as Fz or average")
+    group.add_argument("--bad", nargs="+", action="extend", metavar="NAME", help="electrodes to interpolate")
+    group.add_argument(
+        "--display-offset",
+        dest="display_offset_ms",
+        type=number(float, -1000, 1000),
+        metavar="MS",
+        help="how long after its marker a picture appears",
+    )
+
+
+def given(args: Namespace, names: tuple[str, ...] | dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def rig(args: Namespace) -> "Rig":
+    """Only what was typed is set, so a recording's own settings fill the rest."""
+    from realtime.eeg.rig import Rig, read_montage
+
+    fields = given(args, Rig.model_fields)
+    if "montage" in fields:
+        fields["montage"] = read_montage(fields["montage"])
+    return Rig(**fields)
+
+
+def options(args: Namespace) -> "DecodingOptions":
+    from realtime.decoding.options import DecodingOptions
+
+    return DecodingOptions(**given(args, DecodingOptions.model_fields))
+
+
+def setup(args: Namespace) -> "Setup":
+    from realtime.session.setup import Setup
+
+    return Setup.load(args.model, args.gallery, args.stimuli, options(args), args.device)

@@ -1,0 +1,74 @@
+"""The entry point: parses, runs one command, and turns its failure into a message and an exit status."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from bicap.console import start_logging
+from realtime.errors import UserError
+
+log = logging.getLogger(__name__)
+
+_COMMANDS = (
+    "demo", "live", "play", "decode", "streams", "doctor",
+    "train", "export", "gallery", "evaluate", "calibrate", "simulate",
+)  # fmt: skip
+_TRAINING_MODULES = {"torch", "timm", "open_clip", "onnx", "onnxscript", "platformdirs"}
+_BUG, _MISTAKE, _INTERRUPTED = 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if "run" not in args:
+        parser.print_help()
+        return 0
+    verbose = getattr(args, "verbose", False)
+    start_logging(verbose=verbose)
+    try:
+        args.run(args)
+    except KeyboardInterrupt:
+        log.info("Interrupted.")
+        return _INTERRUPTED
+    except Exception as error:
+        message = _explain(error)
+        bug = f"Unexpected {type(error).__name__}: {error}" + ("" if verbose else " (--verbose shows where)")
+        log.error("%s", message or bug, exc_info=True)
+        return _MISTAKE if message else _BUG
+    return 0
+
+
+def _explain(error: Exception) -> str | None:
+    """The message for a failure that the user can mend."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this input."
+    if isinstance(error, ModuleNotFoundError) and error.name in _TRAINING_MODULES:
+        return f"This command needs {error.name}. In bicap-live's folder, run: pip install '.[train]'"
+    return None
+
+
+def _parser() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument("--verbose", action="store_true", default=argparse.SUPPRESS, help="show tracebacks")
+    parser = argparse.ArgumentParser(
+        prog="bicap",
+        description="Shows which picture a person is looking at, from their EEG, while they look.",
+        parents=[common],
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"bicap-live {version('bicap-live')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in _COMMANDS:
+        module = import_module(f"bicap.commands.{name}")
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, parents=[common], allow_abbrev=False
+        )
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser

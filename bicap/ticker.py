@@ -1,0 +1,69 @@
+"""A live session in the terminal."""
+
+from bicap.console import say
+from realtime.decoding.records import Revision, Trial
+from realtime.session.feed import Snapshot, State, drain
+from realtime.session.live import LiveSession
+
+_POLL_S = 0.1
+_PROGRESS_EVERY = 10
+_ACCURACY_EVERY = 25
+_RECORDED_EVERY_S = 10
+
+
+class Ticker:
+    def __init__(self, session: LiveSession) -> None:
+        self._session = session
+        self._truth = session.setup.truth if session.setup else {}
+        self._said: dict[str, object] = {}
+
+    def follow(self) -> None:
+        while not self._session.wait(_POLL_S):
+            self._update()
+        self._update()
+
+    def _update(self) -> None:
+        snapshot = self._session.snapshot()
+        if snapshot.simulated and self._is_new("simulated", True):
+            say("SIMULATED EEG: no person is being recorded.")
+        revisions: dict[int, int] = {}
+        for record in drain(self._session.feed.records):
+            if isinstance(record, Revision):
+                revisions[record.after_trial] = revisions.get(record.after_trial, 0) + 1
+            else:
+                say(self._trial_line(record))
+        for after_trial, count in revisions.items():
+            say(f"Refinement after trial {after_trial}: {count} revised.")
+        self._progress(snapshot)
+
+    def _progress(self, snapshot: Snapshot) -> None:
+        setup, single = self._session.setup, snapshot.single
+        if snapshot.state is State.RECORDING and self._is_new("recorded", snapshot.recorded_s // _RECORDED_EVERY_S):
+            say(f"Recording: {snapshot.recorded_s:.0f} s so far.")
+        if setup is None:
+            return
+        if snapshot.state is State.CALIBRATING and self._is_new("window", snapshot.window_count // _PROGRESS_EVERY):
+            say(f"Calibrating: {snapshot.window_count} of {setup.options.calibration_trials} trials.")
+        if single.answers >= _ACCURACY_EVERY and self._is_new("accuracy", single.answers // _ACCURACY_EVERY):
+            say(
+                f"Single-trial top-1 is {single.top1 / single.answers:.1%} of {single.answers}, against "
+                f"{1 / len(setup.gallery.ids):.1%} by chance ({snapshot.conditions})."
+            )
+
+    def _trial_line(self, trial: Trial) -> str:
+        shown = self._truth.get(trial.marker, f"marker {trial.marker}")
+        start = f"{trial.number:5d} {trial.status:<11} {shown:<14}"
+        if (answer := trial.answer) is None:
+            return f"{start} {trial.reason}"
+        ranking = ", ".join(f"{name} {score:.2f}" for name, score in zip(answer.top, answer.scores, strict=True))
+        notes = [f"p {answer.confidence:.2f}" + (" undecided" if answer.undecided else "")]
+        if (pooled := trial.accumulated) is not None and pooled.repetitions > 1:
+            settled = " settled" if pooled.settled else ""
+            notes.append(f"over {pooled.repetitions}: {pooled.top[0]} p {pooled.confidence:.2f}{settled}")
+        if trial.latency_ms is not None:
+            notes.append(f"{trial.latency_ms:.1f} ms")
+        return f"{start} -> {ranking} | {' | '.join(notes)}"
+
+    def _is_new(self, topic: str, value: object) -> bool:
+        previous, self._said[topic] = self._said.get(topic), value
+        return value != previous

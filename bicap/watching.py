@@ -1,0 +1,46 @@
+"""Runs a live session to its end, in the window or in the terminal."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+from gui.display import has_display, require_qt
+
+from bicap.console import messages_queued
+from bicap.signals import on_signal
+from bicap.ticker import Ticker
+from realtime.errors import UserError
+from realtime.files import require_writable_folder
+from realtime.session.live import LiveSession
+
+log = logging.getLogger(__name__)
+
+# By default a busy thread keeps the interpreter for 5 ms, which is longer than a whole trial takes.
+_SWITCH_INTERVAL_S = 0.0002
+
+
+def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> dict[str, Any]:
+    """Give the session's summary."""
+    if screenshot is not None:
+        if screenshot.suffix.casefold() != ".png" or screenshot.is_dir():
+            raise UserError(f"--screenshot needs a file name that ends in .png, unlike {screenshot}.")
+        require_writable_folder(screenshot.parent)
+    on_screen = not headless and has_display()
+    if not (headless or on_screen):
+        log.info("There is no display, so results go to the terminal.")
+    follow = Ticker(session).follow
+    if on_screen or screenshot is not None:
+        require_qt(offscreen=not on_screen)
+        from gui.application import prepare_window
+
+        follow = prepare_window(session, screenshot, offscreen=not on_screen)
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    with messages_queued(), on_signal(session.stop):
+        session.start()
+        try:
+            follow()
+        finally:
+            session.stop()
+            session.wait()
+    return session.result()

@@ -33,19 +33,8 @@ def main() -> None:
 
 def _simulate(table: Path, person: int, repetitions: int) -> Path:
     out = table.with_name(f"simulated-{person}.fif")
-    _bicap(
-        "simulate",
-        "--stimuli",
-        table,
-        "--out",
-        out,
-        "--participant",
-        person,
-        "--seed",
-        person,
-        "--repetitions",
-        repetitions,
-    )
+    who = ["--participant", person, "--seed", person]
+    _bicap("simulate", "--stimuli", table, "--out", out, "--repetitions", repetitions, *who)
     return out
 
 

@@ -5,11 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from gui.display import has_display, require_qt
-
 from bicap.console import messages_queued
 from bicap.signals import on_signal
 from bicap.ticker import Ticker
+from gui.display import has_display, require_qt
 from realtime.errors import UserError
 from realtime.files import require_writable_folder
 from realtime.session.live import LiveSession

@@ -32,7 +32,6 @@ def run(args: Namespace) -> None:
 
 def _findings(args: Namespace) -> Iterator["Finding"]:
     from gui.display import has_display, require_qt
-
     from realtime.models.model import load_model
     from realtime.session import doctor
     from realtime.session.doctor import Finding, Verdict

@@ -13,8 +13,8 @@ from realtime.stimuli.pictures import Candidate
 class Trials:
     """`epochs` is (trials × channels × time); the arrays have one entry per trial.
 
-    `stimulus` indexes `markers` and `stimuli`, several of which may share a candidate's id. Trials of one stimulus in one
-    `run` are repetitions.
+    `stimulus` indexes `markers` and `stimuli`, several of which may share a candidate's id. Trials of one stimulus
+    in one `run` are repetitions.
     """
 
     spec: EpochSpec

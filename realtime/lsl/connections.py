@@ -76,7 +76,7 @@ class Connections:
     ) -> Inlet | None:
         if old is not None and old.lost:
             self._discovery.forget(old.uid)
-        found = find(name or (old and old.stream.name))
+        found = find(name if name or old is None else old.stream.name)
         if found is None or (old is not None and found.uid == old.uid and not old.lost):
             return old
         try:

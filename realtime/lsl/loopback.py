@@ -1,6 +1,8 @@
 """Keeps LSL on this machine. By default it looks for streams by broadcast and multicast."""
 
 import atexit
+import configparser
+import contextlib
 import os
 import tempfile
 from pathlib import Path
@@ -16,8 +18,14 @@ _SETTINGS = {
 def confine_to_loopback(session: str | None = None) -> None:
     """Holds for this process and its children. liblsl reads its settings once, so call this before any use.
 
-    Processes with different `session` names do not see each other's streams.
+    Processes with different `session` names do not see each other's streams. With none given, the name in the
+    file that LSLAPICFG points to stays, so that the user's other programs on this machine still see these.
     """
+    if session is None and (inherited := os.environ.get("LSLAPICFG")):
+        config = configparser.ConfigParser(interpolation=None, strict=False)
+        with contextlib.suppress(configparser.Error, UnicodeError):
+            config.read(inherited)
+        session = config.get("lab", "SessionID", fallback=None)
     settings = _SETTINGS | ({"lab": {**_SETTINGS["lab"], "SessionID": session}} if session else {})
     with tempfile.NamedTemporaryFile("w", prefix="bicap-lsl-", suffix=".cfg", delete=False) as file:
         for section, values in settings.items():

@@ -129,9 +129,11 @@ def _check_signal(inlet: Inlet, model: Model, rig: Rig) -> Iterator[Finding]:
     onsets = [
         Marker(onset_s, probe) for onset_s in np.arange(first_s, chunks[-1].stamps_s[-1] - spec.window_s[1] - 0.1, 0.2)
     ]
-    outcomes = [outcome for item in (*onsets, *chunks) for outcome in path.push(item)]
+    items: list[Chunk | Marker] = [*onsets, *chunks]
+    outcomes = [outcome for item in items for outcome in path.push(item)]
     epochs = [outcome for outcome in outcomes if isinstance(outcome, Epoch)]
-    text = f"{len(epochs)} of {len(onsets)} trial epochs are usable; the stamps give {path.epocher.clock.effective_sfreq:.1f} Hz."
+    sfreq = path.epocher.clock.effective_sfreq
+    text = f"{len(epochs)} of {len(onsets)} trial epochs are usable; the stamps give {sfreq:.1f} Hz."
     if reasons := Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Refusal)):
         text += f" The most common fault is {reasons.most_common(1)[0][0]}. Check the electrodes and the connection."
     yield Finding(Verdict.PROBLEM if not epochs else Verdict.WARNING if reasons else Verdict.OK, "Signal", text)

@@ -1,5 +1,6 @@
 """What a window or a terminal may take from a live session. A reader that stalls loses only old items."""
 
+import contextlib
 import logging
 from collections import deque
 from collections.abc import Iterator
@@ -53,5 +54,6 @@ class Feed(logging.Handler):
 
 
 def drain(items: deque[_Item]) -> Iterator[_Item]:
-    for _ in range(len(items)):
-        yield items.popleft()
+    with contextlib.suppress(IndexError):  # the session may clear a queue meanwhile
+        for _ in range(len(items)):
+            yield items.popleft()

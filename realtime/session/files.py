@@ -45,8 +45,7 @@ def decode_files(paths: list[Path], setup: Setup, rig: Rig, out: Path) -> dict[s
     require_unused(out)
     markers = MarkerFilter(setup.keys)
     sources = open_recordings(paths, setup, rig, markers)
-    settings = new_settings(setup.sources, setup.model.manifest.model_id, setup.options, rig)
-    ledger = Ledger(SessionFolder(out, settings), setup)
+    ledger = Ledger(SessionFolder(out, new_settings(setup, rig)), setup)
     ledger.scoreboard.simulated = any(recording.stream.simulated for recording, _ in sources)
     decoder, refiner = setup.decoder(), setup.refiner()
 

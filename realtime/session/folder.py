@@ -22,6 +22,7 @@ from realtime.errors import UserError
 from realtime.files import require_writable_folder, write_atomically
 from realtime.models.archive import Frozen
 from realtime.recordings.append_file import AppendFile
+from realtime.session.setup import Setup
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +47,14 @@ class SessionSettings(Frozen):
     rig: Rig
 
 
-def new_settings(sources: dict[str, str], model_id: str | None, options: DecodingOptions, rig: Rig) -> SessionSettings:
-    started = datetime.now().astimezone().isoformat(timespec="seconds")
-    software = f"bicap-live {version('bicap-live')}"
+def new_settings(setup: Setup | None, rig: Rig) -> SessionSettings:
     return SessionSettings(
-        software=software, started=started, sources=sources, model_id=model_id, options=options, rig=rig
+        software=f"bicap-live {version('bicap-live')}",
+        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        sources=setup.sources if setup else {},
+        model_id=setup.model.manifest.model_id if setup else None,
+        options=setup.options if setup else DecodingOptions(),
+        rig=rig,
     )
 
 

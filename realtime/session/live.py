@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from realtime.decoding.options import DecodingOptions
 from realtime.decoding.records import Trial
 from realtime.eeg.markers import RESULTS_STREAM
 from realtime.eeg.rig import Rig
@@ -72,6 +71,10 @@ class LiveSession:
         self._thread.join(timeout_s)
         return not self._thread.is_alive()
 
+    @property
+    def ended(self) -> bool:
+        return self._thread.ident is not None and not self._thread.is_alive()
+
     def result(self) -> dict[str, Any]:
         """Wait for the end, and give the summary or raise what ended the session."""
         self.wait()
@@ -97,7 +100,7 @@ class LiveSession:
         return Snapshot(state, source, simulated, acquisition.recorded_s, failing, window_count, *tallies, latency_ms)
 
     def _state(self) -> State:
-        if self._thread.ident is not None and not self._thread.is_alive():
+        if self.ended:
             return State.FINISHED
         if self._acquisition is None or not self._acquisition.receiving:
             return State.WAITING
@@ -156,12 +159,7 @@ class LiveSession:
     def _open(self, stack: ExitStack, publish: Callable[[str], None]) -> Acquisition:
         setup = self.setup
         if self._folder is None:
-            about = (
-                (setup.sources, setup.model.manifest.model_id, setup.options)
-                if setup
-                else ({}, None, DecodingOptions())
-            )
-            self._folder = SessionFolder(self.out, new_settings(*about, self.rig))
+            self._folder = SessionFolder(self.out, new_settings(setup, self.rig))
         stack.callback(self._folder.close)
         log.info("The session folder is %s.", self.out)
         acquisition = Acquisition(XdfWriter(self._folder.next_recording(), self.rig))

@@ -1,0 +1,50 @@
+"""Running single-trial accuracy against chance."""
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import Qt
+
+from gui.theme import theme
+from gui.widgets import Panel, still_plot
+from realtime.decoding.records import TOP
+from realtime.session.feed import Snapshot
+from realtime.session.scoring import Tally
+
+_MOST_POINTS = 400
+
+
+class AccuracyPanel(Panel):
+    def __init__(self, candidates: int) -> None:
+        plot = still_plot()
+        super().__init__("Single-trial accuracy", plot)
+        self.remark.setWordWrap(True)
+        self.remark.setText("It needs a stimulus table, and ranked trials.")
+        self._candidates = candidates
+        self._tallies: list[Tally] = []
+        plot.setYRange(0, 100, padding=0.03)
+        plot.setLabel("bottom", "ranked trials")
+        plot.getAxis("bottom").enableAutoSIPrefix(False)
+        plot.getAxis("left").setTicks([[(value, f"{value}%") for value in range(0, 101, 25)]])
+        plot.addLegend(offset=(-4, 1), colCount=3, verSpacing=-6, labelTextColor=theme().text)
+        self._top1 = plot.plot(name="top-1", pen=pg.mkPen(theme().right, width=2))
+        self._top5 = plot.plot(name="top-5", pen=pg.mkPen(theme().text)) if candidates > TOP else None
+        self._chance = plot.plot(name="chance", pen=pg.mkPen(theme().wrong, width=2, style=Qt.PenStyle.DashLine))
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        tally = snapshot.single
+        if not tally.answers or self._tallies[-1:] == [tally]:
+            return
+        self._tallies.append(tally)
+        if len(self._tallies) > _MOST_POINTS:
+            marks = np.linspace(0, tally.answers, _MOST_POINTS // 2)
+            kept = np.unique(np.searchsorted([earlier.answers for earlier in self._tallies], marks))
+            self._tallies = [self._tallies[index] for index in kept]
+        answers, top1, top5 = np.array([(t.answers, t.top1, t.top5) for t in self._tallies]).T
+        self._top1.setData(answers, 100 * top1 / answers)
+        self._chance.setData([0, tally.answers], [100 / self._candidates] * 2)
+        rates = f"top-1 {tally.top1 / tally.answers:.0%}"
+        if self._top5 is not None:
+            self._top5.setData(answers, 100 * top5 / answers)
+            rates += f", top-5 {tally.top5 / tally.answers:.0%}"
+        self.title.setText(f"Single trials: {rates}; chance {100 / self._candidates:.2g}%")
+        self.remark.setText(str(snapshot.conditions))

@@ -1,0 +1,64 @@
+"""One picture with its name, its score and a bar for its probability."""
+
+from dataclasses import dataclass, field
+
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from gui.theme import RIGHT, theme
+
+_BAR_PX = 6
+_GAP_PX = 4
+
+
+@dataclass(frozen=True)
+class Face:
+    """`right` marks the picture that was shown."""
+
+    name: str = ""
+    detail: str = ""
+    picture: QPixmap = field(default_factory=QPixmap)
+    probability: float | None = None
+    right: bool = False
+
+
+class Card(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.face = Face()
+        self.setMinimumSize(70, 100)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_face(self, face: Face) -> None:
+        self.face = face
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        face, colours, line_px = self.face, theme(), self.fontMetrics().height()
+        below_px = 2 * line_px + _BAR_PX + 2 * _GAP_PX
+        side = max(min(self.width(), self.height() - below_px) - _GAP_PX, 1)
+        frame = QRect((self.width() - side) // 2, (self.height() - side - below_px) // 2, side, side)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(frame, QColor(colours.window))
+            if not face.picture.isNull():
+                target = QRect(
+                    frame.topLeft(), face.picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                )
+                target.moveCenter(frame.center())
+                painter.drawPixmap(target, face.picture)
+            if face.right:
+                painter.setPen(QPen(QColor(colours.right), _GAP_PX, join=Qt.PenJoinStyle.MiterJoin))
+                painter.drawRect(frame.adjusted(2, 2, -2, -2))
+            bar = QRect(frame.left(), frame.bottom() + _GAP_PX, side, _BAR_PX)
+            if face.probability is not None:
+                painter.fillRect(bar, QColor(colours.line))
+                painter.fillRect(bar.adjusted(0, 0, -round(side * (1 - face.probability)), 0), QColor(colours.text))
+            name = f"{RIGHT} {face.name}" if face.right else face.name
+            lines = ((name, colours.right if face.right else colours.text), (face.detail, colours.faint))
+            for row, (text, colour) in enumerate(lines):
+                place = QRect(0, bar.bottom() + _GAP_PX + row * line_px, self.width(), line_px)
+                text = self.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, place.width())
+                painter.setPen(QColor(colour))
+                painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)

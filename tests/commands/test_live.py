@@ -1,0 +1,123 @@
+"""`live`, `play`, `streams` and `doctor` as processes."""
+
+import json
+import signal
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from realtime.eeg.rig import Rig
+from realtime.recordings.reading import read_recordings
+from tests.support.lab import PATIENCE_S, Lab, child, line_count, until
+from tests.support.signals import decoded, first_trials, rankings, read_lines
+
+LIVE = ("live", "--model", "demo", "--headless", "--device", "cpu")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+
+def test_play_into_live_equals_decode(viewing_file, demo_table, bicap, tmp_path):
+    table = ("--stimuli", demo_table)
+    with (
+        child("play", viewing_file, "--speed", 10, log=tmp_path / "play.log"),
+        child(*LIVE, *table, "--trials", 100, "--out", tmp_path / "live", log=tmp_path / "live.log") as live,
+    ):
+        assert live.wait(PATIENCE_S) == 0
+    assert (
+        bicap("decode", viewing_file, "--model", "demo", "--device", "cpu", *table, "--out", tmp_path / "files").status
+        == 0
+    )
+    live_records, file_records = (
+        [r for r in read_lines(tmp_path / name / "trials.jsonl") if "top" in r] for name in ("live", "files")
+    )
+    assert rankings(live_records) == rankings(file_records[:100])
+    assert "simulated EEG, 200 candidates, pictures not seen in training" in (tmp_path / "live.log").read_text()
+
+
+@posix
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+def test_a_signal_ends_it_with_the_open_window_scored(viewing, ending, tmp_path):
+    short, out = first_trials(viewing, 10), tmp_path / "live"
+    with Lab(short.stream) as lab, child(*LIVE, "--out", out, log=tmp_path / "log") as live:
+        lab.connected()
+        lab.send(short.replay())
+        until(lambda: "Calibrating: 10 of 50" in (tmp_path / "log").read_text())
+        live.send_signal(getattr(signal, ending))
+        assert live.wait(PATIENCE_S) == 0
+    assert json.loads((out / "summary.json").read_text())["counts"]["calibration"] == 10
+    assert [len(record["top"]) for record in read_lines(out / "trials.jsonl")] == [5] * 10
+
+
+def test_a_kill_loses_nothing_and_the_session_resumes(viewing, make_setup, tmp_path):
+    short, out = first_trials(viewing, 40), tmp_path / "live"
+    with Lab(short.stream) as lab:
+        with child(*LIVE, "--calibration-trials", 20, "--out", out, log=tmp_path / "log"):
+            lab.connected()
+            lab.send(short.replay())
+            until(lambda: line_count(out / "trials.jsonl") == 40 and (out / "calibration.npz").exists())
+        before = read_lines(out / "trials.jsonl")
+        (recorded,) = read_recordings(out / "recording.xdf", Rig())
+        assert len(recorded.samples) > len(short.samples) - 1000
+        np.testing.assert_array_equal(recorded.samples, short.samples[: len(recorded.samples)])
+        assert rankings(decoded(make_setup(None, calibration_trials=20), recorded)) == rankings(before)
+
+    with (
+        Lab(short.stream) as lab,
+        child("live", "--resume", out, "--headless", "--device", "cpu", log=tmp_path / "log"),
+    ):
+        lab.connected()
+        lab.send(short.replay())
+        until(lambda: line_count(out / "trials.jsonl") == 80)
+    records = read_lines(out / "trials.jsonl")
+    assert records[:40] == before
+    assert [record["trial"] for record in records] == list(range(1, 81))
+    assert "calibration" not in {record["status"] for record in records[40:]}
+    assert rankings(records[-10:]) == rankings(before[-10:])
+    assert (out / "recording-2.xdf").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_full_disk_loses_nothing_if_space_returns(viewing, tmp_path):
+    import resource
+
+    short, out, log = first_trials(viewing, 40), tmp_path / "live", tmp_path / "log"
+    with Lab(short.stream) as lab, child(*LIVE, "--calibration-trials", 5, "--out", out, log=log) as live:
+        lab.connected()
+        room = resource.prlimit(live.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(live.pid, resource.RLIMIT_FSIZE, (500_000, room[1]))
+        lab.send(short.replay())
+        until(lambda: line_count(out / "trials.jsonl") == 40 and "Cannot write" in log.read_text())
+        resource.prlimit(live.pid, resource.RLIMIT_FSIZE, room)
+        live.terminate()
+        assert live.wait(PATIENCE_S) == 0
+    np.testing.assert_array_equal(read_recordings(out / "recording.xdf", Rig())[0].samples, short.samples)
+
+
+def test_live_waits_and_says_so(tmp_path):
+    with child(*LIVE, "--eeg", "absent", "--out", tmp_path / "live", log=tmp_path / "log") as live:
+        until(lambda: "Waiting for an EEG stream named 'absent'" in (tmp_path / "log").read_text())
+        assert live.poll() is None
+
+
+def test_streams_and_doctor_describe_a_playing_stream(viewing_file, bicap, tmp_path):
+    with child("play", viewing_file, "--no-wait", "--name", "cap", log=tmp_path / "log"):
+        until(lambda: "Playing" in (tmp_path / "log").read_text())
+        listed = bicap("streams", "--wait", 1).out
+        checked = bicap("doctor", "--model", "demo", "--out", tmp_path)
+    assert "cap: EEG, 63 channels, 1000 Hz" in listed
+    assert "cap-markers: Markers, 1 channel, irregular" in listed
+    assert checked.status == 0
+    for subject in ("LSL:", "Qt:", "GPU:", "Disk:", "'cap-markers'", "trial epochs are usable"):
+        assert subject in checked.out
+
+
+@pytest.mark.parametrize("command", [LIVE, ("doctor", "--model", "demo")])
+def test_missing_channels_are_named(viewing, command, tmp_path):
+    with (
+        Lab(replace(viewing.stream, channels=viewing.stream.channels[:-5])),
+        child(*command, "--out", tmp_path / "live", log=tmp_path / "log") as process,
+    ):
+        assert process.wait(PATIENCE_S) == 2
+    assert "missing 5 of the model's 17 channels: PO4, PO8, O1, Oz, O2" in (tmp_path / "log").read_text()
+    assert not (tmp_path / "live").exists()

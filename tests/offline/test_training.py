@@ -1,0 +1,139 @@
+"""`train`, `export` and `gallery`, with real backbones."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import open_clip
+import pytest
+import torch
+
+from bicap.main import main
+from offline.export import require_parity, to_onnx
+from offline.images.backbone import load_backbone
+from offline.networks.bicap import BrainEncoder
+from realtime.errors import UserError
+from realtime.models.gallery import load_gallery
+from realtime.models.model import load_model
+from tests.support.lab import PATIENCE_S, child
+from tests.support.signals import read_lines
+
+RESNET = "timm:resnet18.a1_in1k"
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def folder(demo_table, tmp_path_factory):
+    """Six pictures, two simulated runs of one person, and a model trained on the first."""
+    folder = tmp_path_factory.mktemp("training")
+    shutil.copytree(demo_table.parent, folder / "all")
+    table = folder / "all" / "six.csv"
+    table.write_text("\n".join(demo_table.read_text().splitlines()[:7]))
+    for seed, name in enumerate(("train.fif", "test.fif")):
+        simulate = [
+            "simulate",
+            "--stimuli",
+            table,
+            "--out",
+            folder / name,
+            "--seed",
+            seed,
+            "--repetitions",
+            40 // (1 + seed),
+        ]
+        assert main(list(map(str, simulate))) == 0
+    train = ["train", folder / "train.fif", "--stimuli", table, "--out", folder / "six.bicap", "--backbone", RESNET]
+    assert (
+        main(
+            [*map(str, train), "--epochs", "8", "--band", "1", "20", "--channels", "O1", "oz", "O2", "POz", "P7", "P8"]
+        )
+        == 0
+    )
+    return folder
+
+
+def test_the_model_decodes_another_run(folder, bicap):
+    report = json.loads(bicap("evaluate", folder / "test.fif", "--model", folder / "six.bicap", "--json").out)
+    assert (report["candidates"], report["pictures_seen"]) == (6, "all")
+    assert report["top1"] > 0.4
+
+
+def test_export_onnx_writes_the_same_model_again(folder):
+    script = Path(__file__).parents[2] / "export_onnx.py"
+    subprocess.run([sys.executable, script, folder / "six.checkpoint.pt", "--out", folder / "again.bicap"], check=True)
+    assert (folder / "again.bicap").read_bytes() == (folder / "six.bicap").read_bytes()
+    assert b"site-packages" not in load_model(folder / "again.bicap").encoder
+
+
+def test_an_export_that_differs_from_torch_is_refused():
+    brain = BrainEncoder((2, 10), 8)
+    onnx = to_onnx(brain, (2, 10))
+    assert require_parity(brain, onnx, (2, 10)) < 1e-4
+    brain.network.norm.bias.data += 3e-4
+    with pytest.raises(UserError, match="export is refused"):
+        require_parity(brain, onnx, (2, 10))
+
+
+def test_a_gallery_embeds_pictures_as_training_did(folder, bicap, tmp_path):
+    for name in ("2.webp", "99.webp"):
+        shutil.copy(folder / "all" / name, tmp_path)
+    assert bicap("gallery", tmp_path, "--model", folder / "six.bicap", "--out", tmp_path / "two.gallery").status == 0
+    model = load_model(folder / "six.bicap")
+    gallery = load_gallery(tmp_path / "two.gallery", model.manifest.model_id)
+    assert (gallery.ids, gallery.seen) == (("2", "99"), (True, False))
+    np.testing.assert_allclose(gallery.embeddings[0], model.gallery.embeddings[1], atol=1e-5)
+
+    (tmp_path / "broken.jpg").write_bytes(b"no picture")
+    ran = bicap("gallery", tmp_path, "--model", folder / "six.bicap", "--out", tmp_path / "three.gallery")
+    assert ran.status == 2
+    assert "broken.jpg cannot be read" in ran.err
+
+
+def test_a_local_openclip_checkpoint_loads_and_stands_in_for_no_other(folder, bicap, tmp_path):
+    clip = open_clip.create_model("RN50").eval()
+    torch.save(clip.state_dict(), tmp_path / "untrained.pt")
+    backbone, images = load_backbone(str(tmp_path / "untrained.pt"), CPU), 255 * torch.rand(2, 3, 224, 224)
+    with torch.inference_mode():
+        expected = clip.encode_image((images - backbone.mean) / backbone.std, normalize=True)
+    torch.testing.assert_close(backbone(images), expected, atol=1e-4, rtol=0)
+
+    model = ("--model", folder / "six.bicap", "--backbone", tmp_path / "untrained.pt")
+    ran = bicap("gallery", folder / "all" / "six.csv", *model, "--out", tmp_path / "g")
+    assert ran.status == 2
+    assert "are not those of timm:resnet18" in ran.err
+
+
+@pytest.mark.parametrize("name", ["RN51", "timm:absent", "absent.pt"])
+def test_an_unknown_backbone_is_an_error(name):
+    with pytest.raises(UserError, match=name.removeprefix("timm:")):
+        load_backbone(name, CPU)
+
+
+def test_real_eeg_from_training_to_a_live_session(public_data, bicap, tmp_path):
+    muse = public_data / "muse-n170"
+    runs, table = [muse / f"sub-1_run-{number}.csv" for number in range(1, 7)], ("--stimuli", muse / "stimuli.csv")
+    settings = ("--backbone", RESNET, "--window", 0, 0.6, "--band", 1, 30, "--epochs", 25)
+    assert bicap("train", *runs[:4], *table, *settings, "--out", tmp_path / "muse.bicap").status == 0
+    session = (
+        "--model",
+        tmp_path / "muse.bicap",
+        *table,
+        "--out",
+        tmp_path / "live",
+        "--screenshot",
+        tmp_path / "w.png",
+    )
+    with (
+        child("live", *session, log=tmp_path / "live.log") as live,
+        child("play", *runs[4:], "--speed", 20, log=tmp_path / "play.log") as play,
+    ):
+        assert play.wait(PATIENCE_S) == 0
+        live.terminate()
+        assert live.wait(PATIENCE_S) == 0
+    records = read_lines(tmp_path / "live" / "trials.jsonl")
+    assert len(records) == 393
+    assert np.mean(["top" in record for record in records]) >= 0.9
+    assert json.loads((tmp_path / "live" / "summary.json").read_text())["accuracy"]["auc"] >= 0.61

@@ -1,0 +1,85 @@
+"""Recordings to test with, and the plain core run over them."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from realtime.eeg.rig import Rig
+from realtime.eeg.stream import Channel, Chunk, Marker, StreamDescription
+from realtime.epochs.onsets import MarkerFilter
+from realtime.epochs.path import SignalPath
+from realtime.recordings.recording import Recording
+from realtime.simulation.participant import Participant
+from realtime.simulation.viewing import viewing
+from realtime.stimuli.table import read_stimulus_table
+
+
+def simulated_viewing(table_path, *, trials, participant=40, pictures=None):
+    table = read_stimulus_table(table_path)
+    table = replace(table, stimuli=dict(list(table.stimuli.items())[:pictures]))
+    person, chunks, markers = Participant(participant, 1), [], []
+    for item in viewing(person, table, repetitions=None, seed=1):
+        if isinstance(item, Marker):
+            markers.append(item)
+        else:
+            chunks.append(item)
+            if len(markers) >= trials and item.stamps_s[0] > markers[trials - 1].time_s + 1.1:
+                break
+    samples, stamps_s = np.concatenate([c.samples for c in chunks]), np.concatenate([c.stamps_s for c in chunks])
+    return Recording(Path("simulated"), person.stream, samples, stamps_s, tuple(markers[:trials]), 0.0)
+
+
+def first_trials(recording, count):
+    stop = round((recording.markers[count - 1].time_s + 1.3) * recording.stream.sfreq)
+    return replace(
+        recording,
+        samples=recording.samples[:stop],
+        stamps_s=recording.stamps_s[:stop],
+        markers=recording.markers[:count],
+    )
+
+
+def noise(names, sfreq=250.0, duration_s=12.0, every_s=0.2, seed=0):
+    """White noise of 10 µV, with a marker of its own at each step from 1 s on."""
+    count = round(sfreq * duration_s)
+    samples = np.random.default_rng(seed).normal(0, 10, (count, len(names))).astype(np.float32)
+    stream = StreamDescription("noise", sfreq, tuple(Channel(name, "EEG", "uV") for name in names))
+    onsets_s = np.arange(1, duration_s - 1.1, every_s)
+    markers = tuple(Marker(float(time_s), str(number)) for number, time_s in enumerate(onsets_s, 1))
+    return Recording(Path("noise"), stream, samples, np.arange(count) / sfreq, markers, 0.0)
+
+
+def chunked(recording, sizes, marker_delay_s=0.0):
+    """The recording in chunks whose sizes cycle, with each marker that much late, or if negative early."""
+    markers, start, turn = list(recording.markers), 0, 0
+    while start < len(recording.samples):
+        stop = start + sizes[turn % len(sizes)]
+        while markers and markers[0].time_s + marker_delay_s <= recording.stamps_s[start]:
+            yield markers.pop(0)
+        yield Chunk(recording.samples[start:stop], recording.stamps_s[start:stop])
+        start, turn = stop, turn + 1
+    yield from markers
+
+
+def outcomes(spec, recording, items=None, rig=None):
+    path = SignalPath(spec, recording.stream, rig or recording.rig or Rig(), MarkerFilter(None))
+    found = [outcome for item in items or recording.replay() for outcome in path.push(item)]
+    return found + path.close("the recording ended")
+
+
+def decoded(setup, recording, items=None, defer=None):
+    decoder = setup.decoder(defer) if defer else setup.decoder()
+    found = outcomes(setup.model.manifest.spec, recording, items)
+    return [result.trial for result in [r for outcome in found for r in decoder.push(outcome)] + decoder.close_window()]
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def rankings(records):
+    """What must be equal between two runs on the same samples."""
+    records = [record if isinstance(record, dict) else record.to_json() for record in records]
+    return [(r["marker"], r["status"], r.get("top"), r.get("scores")) for r in records]

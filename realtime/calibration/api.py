@@ -13,6 +13,7 @@ from realtime.calibration.settings import Method, Stage
 from realtime.errors import UserError, listing
 
 MAX_SCORES = 200_000_000
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
@@ -45,7 +46,7 @@ def calibrate_scores(
     rows = _matrix(scores, "scores")
     _require_size(*rows.shape)
     calibrator = Calibrator(rows.shape[1], _choice(Method, method), without=_stages(without))
-    if calibrator.method is not Method.COSINE:
+    if calibrator.method is not Method.COSINE or max(float(rows.max()), -float(rows.min())) > _FLOAT32_MAX:
         rows = _tamed(rows)
     if calibrator.adaptive:
         rows = rows - rows.mean(axis=1, keepdims=True)

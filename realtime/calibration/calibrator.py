@@ -75,7 +75,7 @@ class Calibrator:
 
     def prepare(self, rows: np.ndarray) -> np.ndarray:
         rows = rows.astype(np.float32, copy=False)
-        return unit_rows(rows) if self.adaptive else rows
+        return self._candidates.normalise(rows) if self.adaptive else rows
 
     def fit(self, window: np.ndarray, shown: int | None = None) -> tuple[Calibration, np.ndarray]:
         """The calibration and the window's own scores. `shown` is the number of different stimuli, if known."""

@@ -4,14 +4,16 @@ from typing import Protocol
 
 import numpy as np
 
-from realtime.calibration.arrays import TINY, blocks
+from realtime.calibration.arrays import TINY, blocks, unit_rows
 from realtime.calibration.whitening import Whitener
 
 
 class Candidates(Protocol):
-    """Each method maps (Q × d) queries to new (Q × C) scores."""
+    """`plain` and `whitened` map (Q × d) normalised queries to new (Q × C) scores."""
 
     count: int
+
+    def normalise(self, queries: np.ndarray) -> np.ndarray: ...
 
     def plain(self, queries: np.ndarray) -> np.ndarray: ...
 
@@ -26,6 +28,9 @@ class EmbeddedCandidates:
         self.count = len(embeddings)
         norms = np.concatenate([np.linalg.norm(whitener(embeddings[b]), axis=1) for b in blocks(*embeddings.shape)])
         self._scales = np.where(norms > TINY**0.5, 1 / np.maximum(norms, TINY), 0).astype(embeddings.dtype)
+
+    def normalise(self, queries: np.ndarray) -> np.ndarray:
+        return unit_rows(queries)
 
     def plain(self, queries: np.ndarray) -> np.ndarray:
         return queries @ self._embeddings.T
@@ -43,6 +48,10 @@ class ScoredCandidates:
 
     def __init__(self, count: int) -> None:
         self.count = count
+
+    def normalise(self, queries: np.ndarray) -> np.ndarray:
+        """Scores keep their length: of two of them, only a sign would be left."""
+        return queries
 
     def plain(self, queries: np.ndarray) -> np.ndarray:
         return queries.copy()

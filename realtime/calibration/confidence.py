@@ -7,7 +7,6 @@ from scipy.special import logsumexp
 from realtime.calibration.settings import ConfidenceSettings
 
 _OUTSIDE_PRIOR = 0.02
-_SETTLED_GAP_SD = 1.0
 _FEWEST_TO_SETTLE = 2
 
 
@@ -30,20 +29,22 @@ def probabilities(evidence: np.ndarray, count: int, settings: ConfidenceSettings
     return odds[:-1] / odds.sum()
 
 
-def is_settled(confidence: float, best: float, second: float, count: int, settings: ConfidenceSettings) -> bool:
-    """True once the best mean score is clear of the second by more than further repetitions would move it.
+def is_settled(best: float, second: float, count: int, settings: ConfidenceSettings) -> bool:
+    """A sequential probability ratio test on the two best mean scores: their summed gap must pass a bound.
 
-    It must also look like a response to a picture, or noise alone would settle sooner or later.
+    The best must also look like a response to a picture, or noise alone would settle sooner or later.
     """
-    noise = np.sqrt((1 - min(settings.persistence, 0.9)) / count)
-    responds = best > settings.signal / 2 + 2 * noise
-    clear = responds and best - second > _SETTLED_GAP_SD * noise
-    return bool(count >= _FEWEST_TO_SETTLE and (clear or confidence > 0.9))
+    variance = 1 - min(settings.persistence, 0.9)
+    responds = best > settings.signal / 2 + 2 * np.sqrt(variance / count)
+    return bool(count >= _FEWEST_TO_SETTLE and responds and count * (best - second) > variance)
 
 
 def fit_confidence(evidence: np.ndarray, counts: np.ndarray, truth: np.ndarray) -> ConfidenceSettings:
-    """Maximum likelihood on labelled validation rows. Without repetitions, `persistence` keeps its default."""
-    rows = np.arange(len(truth))
+    """Maximum likelihood of the best answer's being right or wrong, on labelled validation rows.
+
+    Without repetitions, `persistence` keeps its default.
+    """
+    rows, best = np.arange(len(truth)), evidence.argmax(axis=1)
     start = ConfidenceSettings(signal=float(evidence[rows, truth].mean()))
 
     def settings(values: np.ndarray) -> ConfidenceSettings:
@@ -51,7 +52,10 @@ def fit_confidence(evidence: np.ndarray, counts: np.ndarray, truth: np.ndarray) 
 
     def loss(values: np.ndarray) -> float:
         odds = logits(evidence, counts, settings(values))
-        return float((logsumexp(odds, axis=1) - odds[rows, truth]).mean())
+        first = odds[rows, best]
+        odds[rows, best] = -np.inf
+        margins = first - logsumexp(odds, axis=1)
+        return float(np.logaddexp(0, np.where(best == truth, -margins, margins)).mean())
 
     bounds = [(0, 10), (0.02, 1) if counts.max() > 1 else (start.persistence,) * 2]
     return settings(minimize(loss, [start.sharpness, start.persistence], bounds=bounds).x)

@@ -5,13 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from realtime.calibration.arrays import blocks, spread, unit_rows
+from realtime.calibration.arrays import blocks, spread
 from realtime.calibration.candidates import Candidates
 from realtime.calibration.evidence import trust_in_calibration
 from realtime.calibration.settings import CalibrationSettings
 from realtime.calibration.whitening import Whitener, spike_whitener
 
 _FOLDS = 5
+# The window size at which a column's measured spread is half chance.
+_HALF_RELIABLE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class DefaultCalibration:
             folds = np.random.default_rng(0).permutation(len(window)) % _FOLDS
             for fold in np.unique(folds):
                 whitener = spike_whitener(window[folds != fold], settings.ridge)
-                calibrated[folds == fold] = candidates.whitened(unit_rows(whitener(window[folds == fold])))
+                calibrated[folds == fold] = candidates.whitened(candidates.normalise(whitener(window[folds == fold])))
             # Rows that are all alike leave nothing once centred, and only cosine can rank them.
             if np.ptp(window, axis=0).any():
                 trust = min(trust_in_calibration(calibrated, cosine), most_trust)
@@ -51,14 +53,15 @@ class DefaultCalibration:
         # CSLS's column term is the mean of a column's top scores. The column's spread predicts it from all
         # rows, which is steadier in a small window and does not single out a picture that is shown often.
         column_rms = np.sqrt(np.einsum("ij,ij->j", calibrated, calibrated) / len(window))
-        hub_penalty = calibrated_weight * settings.hubness * column_rms
+        reliability = len(window) / (len(window) + _HALF_RELIABLE_ROWS)
+        hub_penalty = calibrated_weight * settings.hubness * reliability * column_rms
         whitener = spike_whitener(window, settings.ridge)
         fitted = cls(candidates, whitener, hub_penalty, trust, calibrated_weight, cosine_weight)
         return fitted, fitted._blend(calibrated, cosine)
 
     def similarity(self, rows: np.ndarray) -> np.ndarray:
-        calibrated = self.candidates.whitened(unit_rows(self.whitener(rows)))
-        return self._blend(calibrated, self.candidates.plain(unit_rows(rows)))
+        calibrated = self.candidates.whitened(self.candidates.normalise(self.whitener(rows)))
+        return self._blend(calibrated, self.candidates.plain(self.candidates.normalise(rows)))
 
     def geometric(self, similarity: np.ndarray) -> np.ndarray:
         """CSLS's row term changes no ranking; each row is centred instead."""

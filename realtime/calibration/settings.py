@@ -41,7 +41,7 @@ class CalibrationSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    ridge: float | None = Field(default=3.5, gt=0)
+    ridge: float | None = Field(default=5.0, gt=0)
     candidate_ridge: float | None = Field(default=16.0, gt=0)
-    hubness: float = Field(default=1.5, ge=0)
+    hubness: float = Field(default=2.2, ge=0)
     confidence: ConfidenceSettings = ConfidenceSettings()

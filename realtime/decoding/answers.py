@@ -44,5 +44,5 @@ class Answers:
             probabilities=tuple(chances.tolist()),
             undecided=bool(chances[0] < self._threshold),
             repetitions=count,
-            settled=is_settled(float(chances[0]), evidence[best[0]], evidence[best[1]], count, self._settings),
+            settled=is_settled(evidence[best[0]], evidence[best[1]], count, self._settings),
         )

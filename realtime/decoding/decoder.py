@@ -42,7 +42,7 @@ class Decoder:
         defer: Defer = when_needed,
     ) -> None:
         self._encode, self._calibrator, self._options = encode, calibrator, options
-        self._pooled = keys is not None
+        self._pooled, self._candidates = keys is not None, len(gallery.ids)
         self.ranker = Ranker(calibrator, None if keys is None else len(keys), refit=not options.freeze, defer=defer)
         self._answers = Answers(gallery.ids, calibrator.settings.confidence, options.threshold)
         self._held: list[Result] = []
@@ -73,8 +73,19 @@ class Decoder:
         held, self._held, self.window_count = self._held, [], 0
         if not held:
             return []
+        self._warn_of_few_stimuli([result.trial.marker for result in held if result.embedding is not None])
         scores = iter(self.ranker.start(np.array([r.embedding for r in held if r.embedding is not None])))
         return [r if r.embedding is None else self._ranked_result(r.trial, r.embedding, next(scores)) for r in held]
+
+    def _warn_of_few_stimuli(self, markers: list[str]) -> None:
+        """The mean of a few pictures looks like the person's own offset. Only a table's size can tell them apart."""
+        kinds = len(set(markers))
+        if self._calibrator.adaptive and not self._pooled and 2 * kinds < min(len(markers), self._candidates / 2):
+            log.warning(
+                "The calibration window holds only %d different markers, for %d candidates. If so few pictures are "
+                "shown, calibration removes part of their signal: give --stimuli, or use --method cosine.",
+                *(kinds, self._candidates),
+            )
 
     def _decode(self, trial: Trial, epoch: np.ndarray) -> Result:
         try:

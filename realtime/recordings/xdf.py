@@ -1,5 +1,6 @@
 """Reads XDF: LabRecorder's files and this program's own."""
 
+import io
 import logging
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -24,6 +25,9 @@ from realtime.recordings.xdf_writer import RECORDER
 
 # pyxdf logs a traceback for what it recovers from, such as a file that ends early.
 logging.getLogger("pyxdf").setLevel(logging.CRITICAL)
+
+_MAGIC = b"XDF:"
+_LARGEST_CHUNK_BYTES = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def _load(path: Path) -> tuple[list[_Stream], Rig]:
     with path.open("rb") as file:
         own = f"<recorder>{RECORDER}</recorder>".encode() in file.read(256)
     try:
-        loaded, header = pyxdf.load_xdf(path, synchronize_clocks=not own, dejitter_timestamps=False)
+        loaded, header = pyxdf.load_xdf(_whole_chunks(path), synchronize_clocks=not own, dejitter_timestamps=False)
         saved = Rig.model_validate_json(header["info"]["rig"][0]) if own else Rig()
         streams = [
             _Stream(
@@ -77,6 +81,20 @@ def _load(path: Path) -> tuple[list[_Stream], Rig]:
     except Exception as error:  # pyxdf raises all kinds for a damaged file
         raise UserError(f"The recording {path} is damaged or is not XDF: {error}") from error
     return [stream for stream in streams if stream.description.name != RESULTS_STREAM], saved
+
+
+def _whole_chunks(path: Path) -> Path | io.BytesIO:
+    """Without a last chunk that was cut short, which pyxdf would fill up with values that were never recorded."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        start = end = len(_MAGIC) if file.read(len(_MAGIC)) == _MAGIC else size
+        while end < size:
+            start, width = end, file.read(1)[0]
+            if width not in (1, 4, 8):
+                return path  # damage in the middle, from which pyxdf recovers at the next boundary
+            end = file.seek(min(start + 1 + width + int.from_bytes(file.read(width), "little"), size + 1))
+        file.seek(0)
+        return path if end == size or size - start > _LARGEST_CHUNK_BYTES else io.BytesIO(file.read(start))
 
 
 def _choose(path: Path, streams: list[_Stream], name: str | None, role: str) -> list[_Stream]:

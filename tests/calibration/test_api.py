@@ -117,3 +117,13 @@ def test_metrics_by_hand():
     assert calibration_error(np.array([0.9, 0.9, 0.2, 0.2]), np.array([1, 0, 0, 0])) == pytest.approx(0.3)
     assert bits_per_selection(1.0, 8) == 3
     assert bits_per_selection(0.5, 2) == 0
+
+
+@pytest.mark.parametrize("hubs", [1, 10])
+@pytest.mark.parametrize("window", [None, 50])
+def test_hubs_of_any_strength_are_removed(hubs, window):
+    scores = 4 * np.eye(100) + np.random.default_rng(0).normal(size=(100, 100))
+    clean = accuracy(calibrate_scores(scores, calibration_trials=window))[0]
+    for strength in (4, 10, 100):
+        hubbed = scores + strength * (np.arange(100) < hubs)
+        assert accuracy(calibrate_scores(hubbed, calibration_trials=window))[0] > clean - 5 > 60

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Channel, Chunk, Marker, StreamDescription
@@ -71,8 +72,10 @@ def outcomes(spec, recording, items=None, rig=None):
 
 def decoded(setup, recording, items=None, defer=None):
     decoder = setup.decoder(defer) if defer else setup.decoder()
-    found = outcomes(setup.model.manifest.spec, recording, items)
-    return [result.trial for result in [r for outcome in found for r in decoder.push(outcome)] + decoder.close_window()]
+    with threadpool_limits(1):
+        found = outcomes(setup.model.manifest.spec, recording, items)
+        results = [result for outcome in found for result in decoder.push(outcome)] + decoder.close_window()
+    return [result.trial for result in results]
 
 
 def read_lines(path):

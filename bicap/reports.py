@@ -9,6 +9,7 @@ from realtime.decoding.records import TOP
 from realtime.session.scoring import Conditions
 
 SIMULATED_NOTE = "Simulated accuracy shows that the plumbing works, and nothing more."
+_FEWEST_FOR_BITS = 20
 
 
 def print_summary(summary: dict[str, Any], folder: Path | None) -> None:
@@ -43,5 +44,6 @@ def accuracy_lines(accuracy: dict[str, Any], by_repetitions: list[dict[str, Any]
 
 def _rates(row: dict[str, Any], candidates: int) -> str:
     top5 = f", top-5 {row['top5']:.1%}" if candidates > TOP else ""
-    bits = f", {row['bits_per_minute']:.1f} bits/min" if row.get("bits_per_minute") is not None else ""
+    enough = row.get("bits_per_minute") is not None and row["answers"] >= _FEWEST_FOR_BITS
+    bits = f", {row['bits_per_minute']:.1f} bits/min" if enough else ""
     return f"top-1 {row['top1']:.1%}{top5} of {row['answers']}{bits}"

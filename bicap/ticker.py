@@ -24,10 +24,13 @@ class Ticker:
 
     def _update(self) -> None:
         snapshot = self._session.snapshot()
+        self.show(list(drain(self._session.feed.records)), snapshot)
+
+    def show(self, records: list[Trial | Revision], snapshot: Snapshot) -> None:
         if snapshot.simulated and self._is_new("simulated", True):
             say("SIMULATED EEG: no person is being recorded.")
         revisions: dict[int, int] = {}
-        for record in drain(self._session.feed.records):
+        for record in records:
             if isinstance(record, Revision):
                 revisions[record.after_trial] = revisions.get(record.after_trial, 0) + 1
             else:

@@ -28,12 +28,13 @@ def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> d
     on_screen = not headless and has_display()
     if not (headless or on_screen):
         log.info("There is no display, so results go to the terminal.")
-    follow = Ticker(session).follow
+    ticker = Ticker(session)
+    follow = ticker.follow
     if on_screen or screenshot is not None:
         require_qt(offscreen=not on_screen)
         from gui.application import prepare_window
 
-        follow = prepare_window(session, screenshot, offscreen=not on_screen)
+        follow = prepare_window(session, screenshot, None if on_screen else ticker.show)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     with messages_queued(), on_signal(session.stop):
         session.start()

@@ -11,7 +11,9 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from gui.theme import DARK, apply_theme
 from gui.window import SessionWindow
+from realtime.decoding.records import Revision, Trial
 from realtime.files import write_atomically
+from realtime.session.feed import Snapshot
 from realtime.session.live import LiveSession
 
 log = logging.getLogger(__name__)
@@ -30,10 +32,17 @@ def application(*, offscreen: bool) -> QApplication:
     return app
 
 
-def prepare_window(session: LiveSession, screenshot: Path | None, *, offscreen: bool) -> Callable[[], None]:
-    """Build the window. The function it gives shows it until the session ends; closing it ends the session."""
-    app = application(offscreen=offscreen)
+def prepare_window(
+    session: LiveSession, screenshot: Path | None, offscreen: Callable[[list[Trial | Revision], Snapshot], None] | None
+) -> Callable[[], None]:
+    """Build the window. The function it gives shows it until the session ends; closing it ends the session.
+
+    With `offscreen` nobody sees the window, and that function gets all that it shows.
+    """
+    app = application(offscreen=offscreen is not None)
     window = SessionWindow(session)
+    if offscreen is not None:
+        window.refreshed.connect(offscreen)
 
     def follow() -> None:
         window.show()

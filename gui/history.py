@@ -65,8 +65,10 @@ class HistoryModel(QAbstractTableModel):
             return self._pictures.shown_name(trial.marker), theme().text
         if column == "Answer":
             if trial.answer is None:
-                return f"{trial.status}: {cause(trial.reason or '')}", theme().faint
+                return trial.status.value, theme().faint
             return self._judged(trial.answer.top[0], trial.marker)
+        if trial.reason is not None:
+            return cause(trial.reason), theme().faint
         if (revision := self.revisions.get(trial.number)) is None:
             return "", theme().text
         text, colour = self._judged(revision.top[0], trial.marker)

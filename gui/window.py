@@ -14,7 +14,7 @@ from gui.history import HistoryPanel
 from gui.pictures import Pictures
 from gui.retrieval import RetrievalPanel
 from gui.widgets import Text
-from realtime.decoding.records import Trial
+from realtime.decoding.records import Revision, Trial
 from realtime.session.feed import Snapshot, drain
 from realtime.session.live import LiveSession
 from realtime.session.setup import Setup
@@ -23,6 +23,7 @@ from realtime.session.trace import TraceFollower
 log = logging.getLogger(__name__)
 
 SIZE_PX = (1340, 700)
+_SMALLEST_PX = (1000, 560)
 _FRAME_MS = 30
 _WARNING_STAYS_S = 15.0
 
@@ -38,8 +39,7 @@ class Results:
         self._latest: Trial | None = None
         self._showing: tuple[Trial | None, bool] = (None, False)
 
-    def refresh(self, session: LiveSession, snapshot: Snapshot) -> None:
-        records = list(drain(session.feed.records))
+    def refresh(self, records: list[Trial | Revision], snapshot: Snapshot) -> None:
         self.history.model.add(records)
         self._latest = next((r for r in reversed(records) if isinstance(r, Trial) and r.answer), self._latest)
         chosen = self.history.chosen()
@@ -51,20 +51,24 @@ class Results:
 
 class SessionWindow(QWidget):
     finished = pyqtSignal()
+    refreshed = pyqtSignal(list, Snapshot)
 
     def __init__(self, session: LiveSession) -> None:
         super().__init__()
         self.setWindowTitle("bicap-live")
         self.resize(*SIZE_PX)
+        self.setMinimumSize(*_SMALLEST_PX)
         self._session, setup = session, session.setup
         self._follower = TraceFollower(session.feed, session.rig, setup.model.manifest.spec.channels if setup else ())
         self.header, self.eeg, self.notice = Header(setup), EegPanel(), Text(faint=True)
         self.notice.setWordWrap(True)
+        self.notice.setMinimumWidth(1)
         self.results = None if setup is None else Results(setup)
         self._warned_s = -_WARNING_STAYS_S
         self._failed = False
 
         grid = QGridLayout(self)
+        grid.setSizeConstraint(QGridLayout.SizeConstraint.SetNoConstraint)
         grid.addWidget(self.header, 0, 0, 1, 3)
         grid.addWidget(self.notice, 3, 0, 1, 3)
         grid.addWidget(self.eeg, 2, 0, 1, 1 if self.results else 3)
@@ -84,10 +88,11 @@ class SessionWindow(QWidget):
         self._timer.start(_FRAME_MS)
 
     def refresh(self) -> None:
-        snapshot = self._session.snapshot()
+        snapshot, records = self._session.snapshot(), list(drain(self._session.feed.records))
+        self.refreshed.emit(records, snapshot)
         self.header.show_snapshot(snapshot)
         if self.results is not None:
-            self.results.refresh(self._session, snapshot)
+            self.results.refresh(records, snapshot)
         if (trace := self._follower.update()) is not None:
             self.eeg.show_trace(trace)
         for notice in drain(self._session.feed.notices):

@@ -1,7 +1,8 @@
 """Sample times from jittered stamps, and where samples were lost.
 
 Jitter leaves the fitted line and comes back. A loss moves the stamps off it for good. So a stamp far from
-the line holds back the samples from there on for one block, and the level at the end of that block decides.
+the line holds back the samples from there on, until one is back on it. If none is within a block, the level
+at the end of that block decides.
 Every decision falls at a sample number that the stamps alone determine, so chunking changes nothing.
 """
 
@@ -16,6 +17,7 @@ _CERTAIN_STEP_S = 0.1
 _MIN_TOLERANCE_SAMPLES = 0.6
 _SPREAD_MARGIN = 1.25
 _SPREAD_DECAY = 0.98
+_RETURN_SHARE = 0.25
 _LEVEL_SIGMAS = 5.0
 _LEVEL_MEMORY_BLOCKS = 60
 _BREAKS_BEFORE_RELEARNING = 5
@@ -97,7 +99,7 @@ class SampleClock:
         stamps_s = self._stamps_s[: 2 * self._block]
         times_s = self._line.times(self._first, len(stamps_s))
         residuals_s = stamps_s - times_s
-        suspects = np.flatnonzero(np.abs(residuals_s[: self._block]) > self._suspect_s())
+        suspects = self._suspects(np.abs(residuals_s))
         count = int(suspects[0]) if len(suspects) else min(len(stamps_s), self._block)
         complete = count == self._block
         if len(suspects) and len(stamps_s) >= count + self._block:
@@ -114,6 +116,15 @@ class SampleClock:
             self._consume(count)
             return True
         return False
+
+    def _suspects(self, distances_s: np.ndarray) -> np.ndarray:
+        """The samples of this block that are far from the line, with none back on it within a block after them."""
+        far = np.flatnonzero(distances_s[: self._block] > self._suspect_s())
+        if not len(far):
+            return far
+        near = np.flatnonzero(distances_s <= max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _RETURN_SHARE * self._spread_s))
+        following = np.append(near, 2 * self._block)[near.searchsorted(far)]
+        return far[following >= far + self._block]
 
     def _suspect_s(self) -> float:
         return max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _SPREAD_MARGIN * self._spread_s)

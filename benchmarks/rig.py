@@ -1,0 +1,78 @@
+"""A model of the paper's size, and an amplifier that streams noise. Neither says anything about accuracy."""
+
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pylsl
+
+from offline.export import to_onnx
+from offline.networks.bicap import BrainEncoder
+from realtime.calibration.arrays import unit_rows
+from realtime.calibration.settings import CalibrationSettings
+from realtime.eeg import things
+from realtime.eeg.stream import Channel, StreamDescription
+from realtime.epochs.spec import make_spec
+from realtime.lsl.outlets import eeg_outlet
+from realtime.models.gallery import Gallery
+from realtime.models.model import load_model
+
+NAME = "benchmark"
+_DIMENSIONS = 768
+_CHUNK_S = 0.01
+_CHUNKS_PER_TRIAL = 20
+_CHUNKS_PER_EPOCH = 100
+
+
+def write_model(folder: Path, candidates: int) -> tuple[Path, Path]:
+    """An untrained 17 × 250 STAE with random candidates, and a stimulus table for the first 200."""
+    demo, spec = load_model("demo"), make_spec(things.POSTERIOR, (0, 1), (0.1, 100), things.REFERENCE)
+    shape = (len(spec.channels), spec.n_samples)
+    embeddings = unit_rows(np.random.default_rng(0).standard_normal((candidates, _DIMENSIONS), np.float32))
+    thumbnails = tuple(demo.gallery.thumbnails[index % 200] for index in range(candidates))
+    ids = tuple(map(str, range(1, candidates + 1)))
+    gallery = Gallery(demo.manifest.model_id, ids, embeddings, thumbnails, (False,) * candidates)
+    manifest = demo.manifest.model_copy(update={"spec": spec, "calibration": CalibrationSettings()})
+    model = replace(demo, manifest=manifest, encoder=to_onnx(BrainEncoder(shape, _DIMENSIONS), shape), gallery=gallery)
+    (folder / "stae.bicap").write_bytes(model.to_bytes())
+    (folder / "picture.webp").write_bytes(thumbnails[0])
+    (folder / "stimuli.csv").write_text("marker,image,label\n" + "".join(f"{n},picture.webp,{n}\n" for n in ids[:200]))
+    return folder / "stae.bicap", folder / "stimuli.csv"
+
+
+@dataclass
+class Amplifier:
+    """Chunks of 10 ms, and five trials a second on a trigger channel.
+
+    `completed_s` is when each trial's last sample was pushed, on LSL's clock.
+    """
+
+    channels: int = 63
+    sfreq: float = 1000.0
+    completed_s: list[float] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        labels = [*things.CHANNELS, *(f"X{number}" for number in range(self.channels - len(things.CHANNELS)))]
+        channels = (*(Channel(label, "eeg", "microvolts") for label in labels), Channel("trigger", "stim", "none"))
+        self._outlet = eeg_outlet(StreamDescription(NAME, self.sfreq, channels, reference=things.REFERENCE), NAME)
+        size = (997, round(_CHUNK_S * self.sfreq), len(channels))
+        self._noise = np.random.default_rng(0).normal(0, 10, size).astype(np.float32)
+
+    def wait_for_reader(self) -> None:
+        if not self._outlet.wait_for_consumers(120):
+            raise TimeoutError("Nothing reads the benchmark's stream.")
+
+    def stream(self, trials: int, speed: float = 1.0) -> None:
+        """At its true pace liblsl stamps each chunk as it is pushed, with the jitter that this brings."""
+        began_s = pylsl.local_clock()
+        for number in range((trials + 11) * _CHUNKS_PER_TRIAL):
+            chunk = self._noise[number % len(self._noise)]
+            trial, phase = divmod(number - _CHUNKS_PER_EPOCH, _CHUNKS_PER_TRIAL)
+            chunk[:, -1] = 0
+            if phase == 0 and 0 <= trial < trials:
+                chunk[len(chunk) // 2, -1] = 1 + trial % 200
+            time.sleep(max(began_s + number * _CHUNK_S / speed - pylsl.local_clock(), 0))
+            if phase == 0 and 0 <= trial - _CHUNKS_PER_EPOCH // _CHUNKS_PER_TRIAL < trials:
+                self.completed_s.append(pylsl.local_clock())
+            self._outlet.push_chunk(chunk, 0.0 if speed == 1 else began_s + number * _CHUNK_S)

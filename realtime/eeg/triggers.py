@@ -27,13 +27,19 @@ class TriggerReader:
     def __init__(self, stream: StreamDescription, markers: str | None) -> None:
         self.columns = trigger_columns(stream, markers)
         self._masked = np.array([stream.channels[i].label.casefold() in _STATUS_LABELS for i in self.columns])
+        self._columns = np.array(self.columns, int)
         self._previous: np.ndarray | None = None
+        self._last_row = b""
 
     def events(self, samples: np.ndarray) -> list[tuple[int, str]]:
         """The row and the code of each event in `samples`."""
         if not self.columns or not len(samples):
             return []
-        values = samples[:, self.columns].astype(np.float64)
+        values = samples.take(self._columns, axis=1)
+        if (stored := values.tobytes()) == self._last_row * len(values):
+            return []
+        self._last_row = stored[-len(stored) // len(values) :]
+        values = values.astype(np.float64)
         codes = np.rint(np.where(np.abs(values) < 2**53, values, 0)).astype(np.int64)
         codes = np.where(codes == -1, 0, np.where(self._masked | (codes < 0), codes & _CODE_BITS, codes))
         before = np.concatenate([codes[:1] if self._previous is None else self._previous, codes[:-1]])

@@ -28,8 +28,11 @@ class SampleBuffer:
         self.written += len(samples)
 
     def add_times(self, times_s: np.ndarray) -> None:
-        slots = np.arange(self.timed, self.timed + len(times_s)) % self._capacity
-        self._times_s[slots] = self._times_s[slots + self._capacity] = np.maximum(times_s, self.newest_s)
+        start, rising_s = self.timed % self._capacity, np.maximum(times_s, self.newest_s)
+        head = min(len(times_s), self._capacity - start)
+        for copy in (0, self._capacity):
+            self._times_s[copy + start : copy + start + head] = rising_s[:head]
+            self._times_s[copy : copy + len(times_s) - head] = rising_s[head:]
         self.timed += len(times_s)
         self.newest_s = max(self.newest_s, float(times_s[-1]))
 
@@ -45,6 +48,8 @@ class SampleBuffer:
         return self.oldest + nearest_sample(self._times_s[start : start + self.timed - self.oldest], time_s)
 
     def read(self, first: int, stop: int) -> np.ndarray:
+        if (start := first % self._capacity) + stop - first <= self._capacity:
+            return self._samples[start : start + stop - first].copy()
         return self._samples.take(np.arange(first, stop) % self._capacity, axis=0)
 
 

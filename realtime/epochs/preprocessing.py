@@ -55,6 +55,8 @@ class Preprocessor:
         """The slots with values that are no usable numbers, and those that hold one value for a while."""
         whole = len(samples) // self._stuck_samples * self._stuck_samples
         blocks = samples[-whole:].reshape(-1, self._stuck_samples, samples.shape[1])
+        if -_LARGEST_VALUE < samples.min() <= samples.max() < _LARGEST_VALUE and (blocks[:, 0] != blocks[:, -1]).all():
+            return frozenset(), frozenset()
         stuck = (blocks == blocks[:, :1]).all(axis=1).any(axis=0)
         finite = np.abs(samples).max(axis=0) < _LARGEST_VALUE
         return frozenset(self._slots[~finite].tolist()), frozenset(self._slots[stuck].tolist())

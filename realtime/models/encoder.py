@@ -60,8 +60,9 @@ def _open_session(onnx: bytes, device: str) -> ort.InferenceSession:
     ort.disable_telemetry_events()
     options = ort.SessionOptions()
     options.log_severity_level = _FATAL_ONLY
-    # One thread gives the same sums on every run, and leaves no idle thread spinning.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # A trial's time goes to reading the weights, which a second thread nearly halves. It must not spin when idle.
+    options.intra_op_num_threads, options.inter_op_num_threads = 2, 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # The GPU build lists CUDA even where it cannot load, and prints why; only the session knows.
     if device != "cpu" and _CUDA in ort.get_available_providers():
         printed = io.StringIO()

@@ -10,6 +10,7 @@ import numpy as np
 from realtime.calibration.calibrator import Calibrator
 from realtime.calibration.settings import Method
 from realtime.decoding.decoder import Decoder
+from realtime.decoding.embedder import Embedder
 from realtime.decoding.options import DecodingOptions
 from realtime.decoding.records import Trial
 from realtime.eeg.rig import Rig
@@ -59,6 +60,7 @@ def decode(
     )
     markers = [str(column) for column in trials.truth]
     calibrator = Calibrator(gallery.embeddings, method, model.manifest.calibration)
-    decoder = Decoder(lambda row: row, calibrator, gallery, DecodingOptions(), set(markers) if table else None)
+    embedder = Embedder(lambda row: row, model.manifest.spec)
+    decoder = Decoder(embedder, calibrator, gallery, DecodingOptions(), set(markers) if table else None)
     results = [r for marker, row in zip(markers, trials.eeg, strict=True) for r in decoder.push(Epoch(0, marker, row))]
     return [result.trial for result in results + decoder.close_window()]

@@ -1,5 +1,6 @@
 """The live decoder on simulated people: methods, confidence and the stop rule. python -m benchmarks.simulated"""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -37,6 +38,8 @@ def _methods(model: Model, people: list[Embedded]) -> None:
     }
     for count in (20, 5):
         cases[f"{count} of 200 shown"] = ([p.rows(rng.permutation(200)[p.truth] < count) for p in people * 6], 200)
+    for number, run in zip(_PEOPLE, first, strict=True):
+        print(f"Person {number}, default: {_describe(decode(model, run, Method.DEFAULT), 200)}")
     print("Single trials, top-1 / top-5: cosine, paper, default, default with no table")
     columns = ((Method.COSINE, True), (Method.PAPER, True), (Method.DEFAULT, True), (Method.DEFAULT, False))
     for name, (runs, size) in cases.items():
@@ -68,6 +71,7 @@ def _stop_rule(model: Model, people: list[Embedded]) -> None:
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)
     with threadpool_limits(1):
         model, people = load_model("demo"), [embed_person(number, _REPETITIONS) for number in _PEOPLE]
         _methods(model, people)

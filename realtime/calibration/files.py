@@ -9,14 +9,9 @@ import numpy as np
 from realtime.calibration.api import calibrate, calibrate_scores
 from realtime.calibration.arrays import popularity
 from realtime.calibration.metrics import hubness_skew, retrieval_metrics
-from realtime.calibration.settings import Method
+from realtime.calibration.settings import DEVELOPMENT_NOTE, Method
 from realtime.errors import UserError, listing, require_file
 from realtime.files import prepare_output, replacing
-
-_DEVELOPMENT_NOTE = (
-    "This method was developed on embeddings of THINGS-EEG2's test trials (subject 8), "
-    "so its accuracy on THINGS-EEG2 is not a held-out result."
-)
 
 
 def calibrate_file(
@@ -35,7 +30,7 @@ def calibrate_file(
     with replacing(out) as file:
         np.save(file, scores)
     adaptive = method in {Method.DEFAULT, Method.BALANCED}
-    return report | {"method": method, "notes": [_DEVELOPMENT_NOTE] if adaptive else []}
+    return report | {"method": method, "notes": [DEVELOPMENT_NOTE] if adaptive else []}
 
 
 def _read(path: Path) -> dict[str, np.ndarray]:

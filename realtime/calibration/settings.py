@@ -4,6 +4,11 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
 
+DEVELOPMENT_NOTE = (
+    "This method was developed on embeddings of THINGS-EEG2's test trials (subject 8), "
+    "so its accuracy on THINGS-EEG2 is not a held-out result."
+)
+
 
 class Method(StrEnum):
     DEFAULT = "default"

@@ -1,13 +1,14 @@
 """The decoder. It owns no thread, clock, socket or widget, and never sees a label."""
 
 import logging
-from collections.abc import Callable, Set
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from realtime.calibration.calibrator import Calibrator
 from realtime.decoding.answers import Answers
+from realtime.decoding.embedder import Embedder
 from realtime.decoding.options import DecodingOptions
 from realtime.decoding.ranker import Defer, Ranker, when_needed
 from realtime.decoding.records import Trial
@@ -34,18 +35,19 @@ class Decoder:
 
     def __init__(
         self,
-        encode: Callable[[np.ndarray], np.ndarray],
+        embedder: Embedder,
         calibrator: Calibrator,
         gallery: Gallery,
         options: DecodingOptions,
         keys: Set[str] | None,
         defer: Defer = when_needed,
     ) -> None:
-        self._encode, self._calibrator, self._options = encode, calibrator, options
+        self.embedder, self._calibrator, self._options = embedder, calibrator, options
         self._pooled, self._candidates = keys is not None, len(gallery.ids)
         self.ranker = Ranker(calibrator, None if keys is None else len(keys), refit=not options.freeze, defer=defer)
         self._answers = Answers(gallery.ids, calibrator.settings.confidence, options.threshold)
         self._held: list[Result] = []
+        self._unwhitened: dict[int, np.ndarray] = {}
         self.window_count = 0
         self.last_number = 0
         self._ranked = 0
@@ -71,8 +73,13 @@ class Decoder:
     def close_window(self) -> list[Result]:
         """Fit on what the window holds, and give out all that waited for it."""
         held, self._held, self.window_count = self._held, [], 0
-        if not held:
-            return []
+        if self._unwhitened:
+            epochs, self._unwhitened = self._unwhitened, {}
+            self.embedder.fit(np.array(list(epochs.values())))
+            held = [self._embed(r.trial, epochs[r.trial.number]) if r.trial.number in epochs else r for r in held]
+            self._ranked -= len(epochs) - sum(result.embedding is not None for result in held)
+        if all(result.embedding is None for result in held):
+            return held
         self._warn_of_few_stimuli([result.trial.marker for result in held if result.embedding is not None])
         scores = iter(self.ranker.start(np.array([r.embedding for r in held if r.embedding is not None])))
         return [r if r.embedding is None else self._ranked_result(r.trial, r.embedding, next(scores)) for r in held]
@@ -88,22 +95,27 @@ class Decoder:
             )
 
     def _decode(self, trial: Trial, epoch: np.ndarray) -> Result:
+        calibration = self.ranker.calibration
+        trial = replace(trial, status=Status.CALIBRATION if calibration is None else Status.DECODED)
+        result = self._embed(trial, epoch) if self.embedder.ready else Result(trial)
+        if result.trial.status is Status.DROPPED:
+            return result
+        self._ranked += 1
+        if calibration is None or result.embedding is None:
+            self.window_count += 1
+            if result.embedding is None:
+                self._unwhitened[trial.number] = epoch
+            return result
+        ranked = self._ranked_result(trial, result.embedding, calibration.score(result.embedding[None])[0])
+        self.ranker.observe(result.embedding)
+        return ranked
+
+    def _embed(self, trial: Trial, epoch: np.ndarray) -> Result:
         try:
-            raw = self._encode(epoch)
-            if not np.isfinite(raw).all():
-                raise FloatingPointError("the embedding is not finite")
+            return Result(trial, self._calibrator.prepare(self.embedder(epoch)[None])[0])
         except Exception as error:  # one failed inference must cost one trial, not the session
             log.debug("Inference failed.", exc_info=True)
-            return Result(replace(trial, reason=f"inference failed: {str(error)[:200]}"))
-        embedding = self._calibrator.prepare(raw[None])[0]
-        self._ranked += 1
-        if (calibration := self.ranker.calibration) is None:
-            self.window_count += 1
-            return Result(replace(trial, status=Status.CALIBRATION), embedding)
-        scores = calibration.score(embedding[None])[0]
-        result = self._ranked_result(replace(trial, status=Status.DECODED), embedding, scores)
-        self.ranker.observe(embedding)
-        return result
+            return Result(replace(trial, status=Status.DROPPED, reason=f"inference failed: {str(error)[:200]}"))
 
     def _ranked_result(self, trial: Trial, embedding: np.ndarray, scores: np.ndarray) -> Result:
         calibration = self.ranker.calibration

@@ -4,11 +4,13 @@ No state passes between epochs, so neither chunking nor an earlier fault can cha
 """
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy import signal
 
-from realtime.epochs.spec import EpochSpec
+from realtime.epochs.published import published_matrix
+from realtime.epochs.spec import EpochSpec, Recipe
 from realtime.errors import UserError
 
 _LOW_PASS_ORDER = 4
@@ -25,20 +27,28 @@ class EpochFilter:
                 f"Record at more than {2 * spec.band_hz[1]:g} Hz, or train with a lower --band."
             )
         self._lead = max(round(spec.lead_s * sfreq), 1)
-        self.first = round(spec.window_s[0] * sfreq) - self._lead
-        self.stop = math.ceil(spec.window_s[1] * sfreq - 1e-9)
-        outputs_s = spec.window_s[0] + np.arange(spec.n_samples) / spec.sfreq
-        inputs_s = np.arange(self.first, self.stop) / sfreq
-        poles, residues = _partial_fractions(spec.band_hz)
-        self._matrix = np.zeros((len(outputs_s), len(inputs_s)), np.float32)
-        for row, time_s in zip(self._matrix, outputs_s, strict=True):
-            lags_s = time_s - inputs_s[inputs_s < time_s]
-            row[: len(lags_s)] = (np.exp(np.outer(lags_s, poles)) * residues).sum(axis=1).real / sfreq
+        self._matrix, self.first = (_causal_matrix if spec.recipe is Recipe.CAUSAL else published_matrix)(spec, sfreq)
+        self.stop = self.first + self._matrix.shape[1]
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """(source samples × channels) to (channels × spec samples)."""
         baseline = samples[: self._lead].mean(axis=0, dtype=np.float64).astype(np.float32)
         return (self._matrix @ (samples - baseline)).T
+
+
+@cache
+def _causal_matrix(spec: EpochSpec, sfreq: float) -> tuple[np.ndarray, int]:
+    first = round(spec.window_s[0] * sfreq) - max(round(spec.lead_s * sfreq), 1)
+    outputs_s = spec.window_s[0] + np.arange(spec.n_samples) / spec.sfreq
+    inputs_s = np.arange(first, math.ceil(spec.window_s[1] * sfreq - 1e-9)) / sfreq
+    poles, residues = _partial_fractions(spec.band_hz)
+    matrix = np.zeros((len(outputs_s), len(inputs_s)), np.float32)
+    for row, time_s in zip(matrix, outputs_s, strict=True):
+        lags_s = time_s - inputs_s[inputs_s < time_s]
+        row[: len(lags_s)] = (np.exp(np.outer(lags_s, poles)) * residues).sum(axis=1).real / sfreq
+    # The response's far tail would be denormal numbers, which are slow to multiply.
+    matrix[np.abs(matrix) < 1e-20] = 0
+    return matrix, first
 
 
 def _partial_fractions(band_hz: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:

@@ -10,13 +10,20 @@ from realtime.epochs.montage import Montage
 from realtime.epochs.onsets import MarkerFilter
 from realtime.epochs.outcomes import Cut, Epoch, Refusal
 from realtime.epochs.preprocessing import Preprocessor
-from realtime.epochs.spec import EpochSpec
+from realtime.epochs.spec import EpochSpec, Recipe
+from realtime.errors import UserError
+
+
+def require_streamable(spec: EpochSpec) -> None:
+    if spec.recipe is Recipe.THINGS_MEG:
+        raise UserError("This model takes THINGS-MEG's published epochs, not recordings. Use evaluate --dataset.")
 
 
 class SignalPath:
     """One EEG stream's chunks and markers in; one epoch or refusal per stimulus marker out."""
 
     def __init__(self, spec: EpochSpec, stream: StreamDescription, rig: Rig, markers: MarkerFilter) -> None:
+        require_streamable(spec)
         stream.require_within_limits()
         self._markers = markers
         self._triggers = TriggerReader(stream, rig.markers)

@@ -1,5 +1,6 @@
 """The preprocessing spec that travels inside a model."""
 
+from enum import StrEnum
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -10,15 +11,26 @@ MAX_WINDOW_S = 4.0
 MAX_EPOCH_SFREQ = 250.0
 
 
+class Recipe(StrEnum):
+    """`THINGS_MEG` epochs exist only in the published files: no stream can be cut that way."""
+
+    CAUSAL = "causal"
+    THINGS_EEG2 = "things-eeg2"
+    THINGS_MEG = "things-meg"
+
+
 class EpochSpec(BaseModel):
     """How continuous EEG becomes an encoder's input (channels × samples, in microvolts).
 
-    `lead_s` of EEG before the window gives the baseline and lets the filter settle.
+    `lead_s` of EEG before the window gives the baseline and lets the filter settle. Under THINGS-EEG2's recipe,
+    `channels` are whitened together, and only then are the encoder's `picks` taken, if it does not take all.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    recipe: Recipe = Recipe.CAUSAL
     channels: tuple[str, ...] = Field(min_length=1)
+    picks: tuple[str, ...] = ()
     window_s: tuple[float, float]
     band_hz: tuple[float, float]
     sfreq: float = Field(gt=0)
@@ -29,7 +41,21 @@ class EpochSpec(BaseModel):
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         check_window_and_band(self.window_s, self.band_hz)
+        if not set(self.picks) <= set(self.channels if self.whitened else ()):
+            raise ValueError("picks must be among the whitened channels")
         return self
+
+    @property
+    def whitened(self) -> bool:
+        return self.recipe is Recipe.THINGS_EEG2
+
+    @property
+    def picked_rows(self) -> list[int]:
+        return [self.channels.index(name) for name in self.picks] or list(range(len(self.channels)))
+
+    @property
+    def input_shape(self) -> tuple[int, int]:
+        return len(self.picks or self.channels), self.n_samples
 
     @property
     def n_samples(self) -> int:

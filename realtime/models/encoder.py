@@ -1,8 +1,10 @@
 """The brain encoder on ONNX Runtime."""
 
 import contextlib
+import ctypes
 import io
 import logging
+import sys
 
 import numpy as np
 import onnxruntime as ort
@@ -55,6 +57,15 @@ class Encoder:
         return self._session.run(None, {self._input_name: epochs})[0]
 
 
+def has_nvidia_driver() -> bool:
+    """Without one, loading CUDA's libraries would only cost hundreds of megabytes."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 def _open_session(onnx: bytes, device: str) -> ort.InferenceSession:
     ort.set_default_logger_severity(_FATAL_ONLY)
     ort.disable_telemetry_events()
@@ -64,7 +75,7 @@ def _open_session(onnx: bytes, device: str) -> ort.InferenceSession:
     options.intra_op_num_threads, options.inter_op_num_threads = 2, 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # The GPU build lists CUDA even where it cannot load, and prints why; only the session knows.
-    if device != "cpu" and _CUDA in ort.get_available_providers():
+    if device != "cpu" and _CUDA in ort.get_available_providers() and has_nvidia_driver():
         printed = io.StringIO()
         try:
             with contextlib.redirect_stdout(printed):

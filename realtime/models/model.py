@@ -15,13 +15,25 @@ _HEAD = "image_head/"
 
 
 class ViewSettings(Frozen):
-    """BI-Cap's four image views. `blur_kernels` are the three foveation levels; testing uses the middle one."""
+    """BI-Cap's four image views. `blur_kernels` are the three foveation levels; testing uses the middle one.
+
+    With `plain`, the unaltered picture is the only view.
+    """
 
     noise_sigma: float
     low_scale: float
     mosaic_scale: float
     fovea_peak: float
     blur_kernels: tuple[int, int, int]
+    plain: bool = False
+
+
+class HeadSettings(Frozen):
+    """The head fuses the first `views` views. Unless it is `learnt`, a picture's features are its embedding."""
+
+    views: int = 4
+    evidence: bool = True
+    learnt: bool = True
 
 
 class ImageSide(Frozen):
@@ -31,6 +43,7 @@ class ImageSide(Frozen):
     weights_digest: str
     layers: tuple[int, ...] = ()
     views: ViewSettings
+    head: HeadSettings = HeadSettings()
 
 
 class Validation(Frozen):
@@ -58,10 +71,12 @@ class Provenance(Frozen):
     validation: Validation
     trained_pictures: tuple[str, ...]
     markers: dict[str, str]
+    started_from: str | None = None
 
 
 class ModelManifest(Frozen):
     model_id: str
+    encoder: str = "stae"
     spec: EpochSpec
     calibration: CalibrationSettings
     image: ImageSide

@@ -8,6 +8,7 @@ from realtime.eeg.triggers import trigger_columns
 from realtime.errors import UserError
 from realtime.recordings.muse_csv import read_csv
 from realtime.recordings.recording import Recording
+from realtime.recordings.things_raw import read_things_raw
 from realtime.recordings.xdf import read_xdf
 
 
@@ -17,7 +18,7 @@ def require_recordings(paths: list[Path]) -> None:
         if not path.exists():
             raise UserError(f"The recording {path} does not exist.")
         if path.is_dir() and not path.suffix:
-            raise UserError(f"{path} is a folder. Name the recordings in it.")
+            raise UserError(f"{path} is a folder. Name the recordings in it, or for a THINGS folder add --dataset.")
 
 
 def read_recordings(path: Path, rig: Rig) -> list[Recording]:
@@ -28,6 +29,8 @@ def read_recordings(path: Path, rig: Rig) -> list[Recording]:
         recordings = read_xdf(path, rig)
     elif suffix in {".csv", ".tsv", ".txt"}:
         recordings = [read_csv(path)]
+    elif suffix == ".npy":
+        recordings = [read_things_raw(path)]
     else:
         from realtime.recordings.mne_files import read_with_mne
 

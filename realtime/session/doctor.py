@@ -23,7 +23,7 @@ from realtime.files import require_writable_folder
 from realtime.lsl.discovery import Discovery, search
 from realtime.lsl.inlet import UNREACHABLE, Inlet
 from realtime.lsl.outlets import marker_outlet
-from realtime.models.encoder import Encoder
+from realtime.models.encoder import Encoder, has_nvidia_driver
 from realtime.models.model import Model
 from realtime.session.feed import Feed, drain
 
@@ -55,10 +55,9 @@ def check_lsl() -> Finding:
 
 
 def check_device(model: Model) -> Finding:
-    spec = model.manifest.spec
-    if Encoder(model.encoder, (len(spec.channels), spec.n_samples)).device == "cuda":
+    if Encoder(model.encoder, model.manifest.spec.input_shape).device == "cuda":
         return Finding(Verdict.OK, "GPU", "The encoder runs on CUDA.")
-    if shutil.which("nvidia-smi"):
+    if has_nvidia_driver():
         remedy = "Install this package's [cuda] extra, and a driver that supports it."
         return Finding(Verdict.WARNING, "GPU", f"There is an NVIDIA driver, but CUDA does not load. {remedy}")
     return Finding(Verdict.OK, "GPU", "No NVIDIA driver was found. The encoder runs on the CPU.")

@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from realtime.calibration.metrics import retrieval_metrics
+from realtime.calibration.settings import DEVELOPMENT_NOTE
 from realtime.decoding.decoder import Result
 from realtime.eeg.rig import Rig
 from realtime.epochs.onsets import MarkerFilter
@@ -39,6 +40,8 @@ def evaluate_recordings(paths: list[Path], setup: Setup, rig: Rig) -> dict[str, 
     report = evaluate(outcomes, setup, simulated=any(recording.stream.simulated for recording, _ in sources))
     if used := [path.name for path in paths if path.name in provenance.recordings]:
         report["notes"].append(f"The model was trained on files named {listing(used)}, so this may be no test.")
+    if setup.calibrator.adaptive and any(path.name.startswith("raw_eeg_") for path in paths):
+        report["notes"].append(DEVELOPMENT_NOTE)
     return report
 
 

@@ -1,5 +1,6 @@
 """`bicap decode`: the decoder on recordings, at full speed."""
 
+import logging
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from realtime.calibration.settings import DEVELOPMENT_NOTE
 from realtime.decoding.decoder import Result
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Chunk
@@ -21,6 +23,8 @@ from realtime.recordings.recording import Recording
 from realtime.session.folder import SessionFolder, new_settings, require_unused
 from realtime.session.ledger import Ledger
 from realtime.session.setup import Setup
+
+log = logging.getLogger(__name__)
 
 
 def recording_outcomes(recording: Recording, path: SignalPath) -> Iterator[Epoch | Refusal]:
@@ -47,6 +51,8 @@ def decode_files(paths: list[Path], setup: Setup, rig: Rig, out: Path) -> dict[s
     sources = open_recordings(paths, setup, rig, markers)
     ledger = Ledger(SessionFolder(out, new_settings(setup, rig)), setup)
     ledger.scoreboard.simulated = any(recording.stream.simulated for recording, _ in sources)
+    if setup.truth and setup.calibrator.adaptive and any(path.name.startswith("raw_eeg_") for path in paths):
+        log.info(DEVELOPMENT_NOTE)
     decoder, refiner = setup.decoder(), setup.refiner()
 
     def keep(results: list[Result], began_s: float) -> None:
@@ -69,7 +75,7 @@ def decode_files(paths: list[Path], setup: Setup, rig: Rig, out: Path) -> dict[s
             for revision in refiner.refine():
                 ledger.add(revision)
             if decoder.ranker.calibration is not None:
-                ledger.folder.save_calibration(decoder.ranker.calibration)
+                ledger.folder.save_calibration(decoder.ranker.calibration, decoder.embedder.mvnn)
             summary = ledger.summary(markers.ignored)
             ledger.folder.save_summary(summary)
             ledger.folder.close()

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
 from itertools import count
@@ -105,11 +106,12 @@ class SessionFolder:
     def append(self, record: Trial | Revision, line: str) -> None:
         (self._trials if isinstance(record, Trial) else self._revisions).append(f"{line}\n".encode())
 
-    def save_calibration(self, calibration: Calibration) -> None:
+    def save_calibration(self, calibration: Calibration, mvnn: np.ndarray | None) -> None:
         """The window determines the fit. The fitted transform is stored beside it, for other programs."""
         whitener = calibration.fitted.whitener
+        arrays: dict[str, Any] = asdict(whitener) | ({} if mvnn is None else {"mvnn": mvnn})
         buffer = io.BytesIO()
-        np.savez(buffer, window=calibration.window, mean=whitener.mean, basis=whitener.basis, gains=whitener.gains)
+        np.savez(buffer, window=calibration.window, **arrays)
         self._replace(CALIBRATION, buffer.getvalue())
 
     def save_summary(self, summary: dict[str, Any]) -> None:
@@ -163,13 +165,13 @@ def read_records(path: Path) -> list[Trial | Revision]:
     return sorted(records, key=lambda record: record.number if isinstance(record, Trial) else record.after_trial + 0.5)
 
 
-def read_window(path: Path) -> np.ndarray | None:
-    """The embeddings that the saved calibration was fitted on, if one was saved."""
+def read_calibration(path: Path) -> tuple[np.ndarray, np.ndarray | None] | None:
+    """The embeddings that the saved calibration was fitted on, and the MVNN matrix of a model that has one."""
     if not (path / CALIBRATION).exists():
         return None
     try:
         with np.load(path / CALIBRATION, allow_pickle=False) as saved:
-            return saved["window"]
+            return saved["window"], saved.get("mvnn")
     except Exception as error:  # zip and NumPy raise all kinds for a damaged file
         raise UserError(f"{path / CALIBRATION} is damaged. Delete it to calibrate afresh.") from error
 

@@ -17,14 +17,14 @@ from realtime.eeg.markers import RESULTS_STREAM
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import StreamDescription
 from realtime.epochs.onsets import MarkerFilter
-from realtime.epochs.path import SignalPath
+from realtime.epochs.path import SignalPath, require_streamable
 from realtime.lsl.connections import Connections
 from realtime.lsl.discovery import SEARCH_S
 from realtime.lsl.outlets import marker_outlet
 from realtime.recordings.xdf_writer import XdfWriter
 from realtime.session.acquisition import Acquisition, Event, Started
 from realtime.session.feed import Feed, Snapshot, State
-from realtime.session.folder import SessionFolder, new_settings, read_records, read_window, require_unused
+from realtime.session.folder import SessionFolder, new_settings, read_calibration, read_records, require_unused
 from realtime.session.ledger import Ledger
 from realtime.session.live_decoding import LiveDecoding
 from realtime.session.setup import Setup
@@ -45,11 +45,13 @@ class LiveSession:
     """
 
     def __init__(self, setup: Setup | None, rig: Rig, out: Path, *, resume: bool = False) -> None:
+        if setup is not None:
+            require_streamable(setup.model.manifest.spec)
         self.setup, self.rig, self.out = setup, rig, out
         self.feed = Feed()
         self.summary: dict[str, Any] = {}
         self._folder = SessionFolder(out, None) if resume else None
-        self._earlier = (read_records(out), read_window(out)) if resume else ([], None)
+        self._earlier = (read_records(out), read_calibration(out)) if resume else ([], None)
         if not resume:
             require_unused(out)
         self._stop = threading.Event()

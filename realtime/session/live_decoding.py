@@ -42,12 +42,13 @@ class LiveDecoding:
         self._offsets = ClockOffsets()
         self._causes: set[str] = set()
 
-    def resume(self, records: list[Trial | Revision], window: np.ndarray | None) -> None:
-        """Carry on from a folder's records, with the calibration that was fitted on `window`."""
+    def resume(self, records: list[Trial | Revision], saved: tuple[np.ndarray, np.ndarray | None] | None) -> None:
+        """Carry on from a folder's records, and from its calibration's window and MVNN matrix."""
         for record in records:
             self.ledger.scoreboard.add(record)
         self.decoder.last_number = max((r.number for r in records if isinstance(r, Trial)), default=0)
-        if window is not None:
+        if saved is not None:
+            window, self.decoder.embedder.mvnn = saved
             self.decoder.ranker.start(window)
 
     def handle(self, event: Event, arrival_s: float) -> None:
@@ -108,8 +109,8 @@ class LiveDecoding:
         if results:
             self._later(lambda: self._revise([revision for r in results for revision in self._refiner.add(r)]))
         if (calibration := self.decoder.ranker.calibration) is not self._saved and calibration is not None:
-            self._saved = calibration
-            self._later(lambda: self.ledger.folder.save_calibration(calibration))
+            self._saved, mvnn = calibration, self.decoder.embedder.mvnn
+            self._later(lambda: self.ledger.folder.save_calibration(calibration, mvnn))
 
     def _revise(self, revisions: list[Revision]) -> None:
         for revision in revisions:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -79,8 +79,7 @@ class Scoreboard:
 
     @property
     def conditions(self) -> "Conditions":
-        seen = {frozenset({True}): "all", frozenset({False}): "none"}.get(frozenset(self._shown_seen), "some")
-        return Conditions("simulated" if self.simulated else "real", len(self._ids), seen)
+        return Conditions("simulated" if self.simulated else "real", len(self._ids), pictures_seen(self._shown_seen))
 
     def summary(self) -> dict[str, Any]:
         summary: dict[str, Any] = {
@@ -136,6 +135,10 @@ class Conditions:
     def __str__(self) -> str:
         seen = {"all": "pictures seen", "some": "some pictures seen", "none": "pictures not seen"}[self.pictures_seen]
         return f"{self.eeg} EEG, {self.candidates} candidates, {seen} in training"
+
+
+def pictures_seen(seen: Iterable[bool]) -> str:
+    return {frozenset({True}): "all", frozenset({False}): "none"}.get(frozenset(seen), "some")
 
 
 def bit_rate(tally: Tally, repetitions: int, candidates: int, trial_s: float | None) -> float | None:

@@ -7,6 +7,7 @@ from typing import Self
 
 from realtime.calibration.calibrator import Calibrator
 from realtime.decoding.decoder import Decoder
+from realtime.decoding.embedder import Embedder
 from realtime.decoding.options import DecodingOptions
 from realtime.decoding.ranker import Defer, when_needed
 from realtime.decoding.refiner import Refiner
@@ -45,8 +46,7 @@ class Setup:
         model = load_model(model_source)
         gallery = model.gallery_at(gallery_path)
         table = None if table_path is None else read_stimulus_table(table_path)
-        spec = model.manifest.spec
-        encoder = Encoder(model.encoder, (len(spec.channels), spec.n_samples), device)
+        encoder = Encoder(model.encoder, model.manifest.spec.input_shape, device)
         if encoder.dimensions != gallery.embeddings.shape[1]:
             raise UserError(f"The gallery is damaged: its embeddings do not fit the model {model_source}.")
         log.info("The encoder runs on %s.", encoder.device.upper())
@@ -61,7 +61,8 @@ class Setup:
         return None if self.table is None else frozenset(self.table.stimuli)
 
     def decoder(self, defer: Defer = when_needed) -> Decoder:
-        return Decoder(self.encoder, self.calibrator, self.gallery, self.options, self.keys, defer)
+        embedder = Embedder(self.encoder, self.model.manifest.spec)
+        return Decoder(embedder, self.calibrator, self.gallery, self.options, self.keys, defer)
 
     def refiner(self) -> Refiner:
         return Refiner(self.calibrator, self.gallery.ids, pooled=self.table is not None)

@@ -13,7 +13,7 @@ MODEL = load_model("demo")
 
 @pytest.fixture(scope="module")
 def people():
-    return [embed_person(number, 4) for number in (42, 43, 44)]
+    return [embed_person(number, 4 if number < 44 else 2) for number in range(42, 50)]
 
 
 def hits(trials):
@@ -32,7 +32,7 @@ def test_the_default_beats_cosine_and_the_paper_and_knows_its_odds(people):
 
 
 def test_it_holds_up_when_few_pictures_are_shown(people, caplog):
-    few = [person.rows(person.truth // 10 == group) for person in people for group in range(8)]
+    few = [person.rows(person.truth // 10 == group) for person in people[:2] for group in range(12)]
     assert hits(pooled(few, Method.DEFAULT)).mean() > hits(pooled(few, Method.COSINE)).mean() - 0.02
     assert not caplog.text
     decode(MODEL, few[0], Method.DEFAULT, table=False)

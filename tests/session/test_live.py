@@ -65,7 +65,7 @@ def test_live_equals_decode_and_everything_is_kept(viewing, make_setup, tmp_path
     assert rankings(records) == rankings(decoded(setup, viewing))
     assert [record for record in published if "status" in record] == records
     assert all(record in revisions for record in published if "status" not in record)
-    assert json.loads((out / "summary.json").read_text())["counts"] == {"dropped": 0} | Counter(
+    assert json.loads((out / "summary.json").read_text())["counts"] == {"dropped": 0, "rejected": 0} | Counter(
         r["status"] for r in records
     )
     assert sum(record["status"] == "calibration" for record in records) == 50

@@ -6,11 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from realtime.errors import UserError
+
 if TYPE_CHECKING:
+    from offline.datasets.things.dataset import Things
     from realtime.decoding.options import DecodingOptions
     from realtime.eeg.rig import Rig
+    from realtime.epochs.spec import EpochSpec
     from realtime.session.setup import Setup
 
+ENCODERS = ("stae", "atm", "eegnet", "conformer", "shallow")
 _METHODS = ("default", "paper", "balanced", "cosine")
 _STAGES = ("saw", "cw", "csls", "adaptive", "structural")
 
@@ -38,6 +43,22 @@ def add_device(parser: ArgumentParser) -> None:
 
 def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=number(int, 0, 2**31), default=0, metavar="N", help="default 0")
+
+
+def add_subjects(parser: ArgumentParser) -> None:
+    parser.add_argument("--subjects", nargs="+", type=number(int, 1), metavar="N", help="by default all that are there")
+    parser.add_argument("--images", type=Path, metavar="DIR", help="the data set's pictures, if they lie elsewhere")
+
+
+def add_dataset(parser: ArgumentParser) -> None:
+    parser.add_argument("--dataset", choices=("things-eeg2", "things-meg"), help="DATA is this data set's root")
+    add_subjects(parser)
+
+
+def add_recipe(parser: ArgumentParser, backbones: str | None = None) -> None:
+    parser.add_argument("--backbone", nargs=backbones, help="an OpenCLIP name (RN50), timm:NAME, or a checkpoint")
+    parser.add_argument("--preset", help="paper (the default), released, fast, sattc or demo")
+    parser.add_argument("--epochs", type=number(int, 1), metavar="N", help="the most; validation picks one")
 
 
 def add_method(parser: ArgumentParser) -> None:
@@ -86,6 +107,27 @@ def add_rig(parser: ArgumentParser) -> None:
 
 def given(args: Namespace, names: tuple[str, ...] | dict[str, Any]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def refuse(args: Namespace, names: tuple[str, ...], reason: str) -> None:
+    """A flag that would do nothing is a mistake."""
+    for name in given(args, names):
+        flag = {"limit": "trials", "display_offset_ms": "display-offset"}.get(name, name.replace("_", "-"))
+        raise UserError(f"--{flag} would do nothing: {reason}.")
+
+
+def dataset(args: Namespace, like: "EpochSpec | None") -> "Things | None":
+    """The data set that DATA and --dataset name, in a layout that serves a model with the spec `like`."""
+    if args.dataset is None:
+        refuse(args, ("subjects", "images"), "there is no --dataset")
+        return None
+    from offline.datasets.things.dataset import open_things
+    from realtime.eeg.rig import Rig
+
+    refuse(args, ("stimuli", *Rig.model_fields), "a data set says that itself")
+    if len(args.data) > 1:
+        raise UserError("With --dataset, name only its root folder. Choose subjects with --subjects.")
+    return open_things(args.dataset, args.data[0], args.subjects, args.images, like)
 
 
 def rig(args: Namespace) -> "Rig":

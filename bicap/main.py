@@ -13,9 +13,9 @@ log = logging.getLogger(__name__)
 
 _COMMANDS = (
     "demo", "live", "play", "decode", "streams", "doctor",
-    "train", "export", "gallery", "evaluate", "calibrate", "simulate",
+    "train", "export", "gallery", "evaluate", "calibrate", "simulate", "reproduce",
 )  # fmt: skip
-_TRAINING_MODULES = {"torch", "timm", "open_clip", "onnx", "onnxscript", "platformdirs"}
+_TRAINING_MODULES = {"torch", "timm", "open_clip", "onnx", "onnxscript", "braindecode", "submitit", "tensorboard"}
 _BUG, _MISTAKE, _INTERRUPTED = 1, 2, 130
 
 

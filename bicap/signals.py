@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 _ENDING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -19,3 +19,12 @@ def on_signal(stop: Callable[[], None]) -> Iterator[None]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def interrupting() -> AbstractContextManager[None]:
+    """Every ending signal acts as Ctrl-C, so that child processes are stopped on the way out."""
+
+    def interrupt() -> None:
+        raise KeyboardInterrupt
+
+    return on_signal(interrupt)

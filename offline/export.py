@@ -21,8 +21,7 @@ _OPSET = 18
 
 def export_model(checkpoint: Checkpoint, out: Path) -> float:
     """Write the model unless ONNX Runtime and torch disagree. Gives their largest difference."""
-    spec = checkpoint.manifest.spec
-    shape = (len(spec.channels), spec.n_samples)
+    shape = checkpoint.manifest.spec.input_shape
     onnx = to_onnx(checkpoint.brain, shape)
     difference = require_parity(checkpoint.brain, onnx, shape)
     write_atomically(out, Model(checkpoint.manifest, onnx, checkpoint.image.arrays(), checkpoint.gallery).to_bytes())
@@ -41,11 +40,20 @@ def to_onnx(brain: BrainEncoder, shape: tuple[int, int]) -> bytes:
             opset_version=_OPSET,
             dynamo=True,
             verbose=False,
+            # The weights keep their names and values, for `--init`. ONNX Runtime optimises when it loads.
+            optimize=False,
         )
     assert program is not None
     proto = program.model_proto
     # The exporter notes each node's source line, which would carry the trainer's own paths into the file.
-    for part in (proto.graph, *proto.graph.node, *proto.graph.value_info, *proto.graph.input, *proto.graph.output):
+    for part in (
+        proto.graph,
+        *proto.graph.node,
+        *proto.graph.value_info,
+        *proto.graph.input,
+        *proto.graph.output,
+        *proto.graph.initializer,
+    ):
         del part.metadata_props[:]
     return bytes(proto.SerializeToString())
 

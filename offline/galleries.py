@@ -7,7 +7,6 @@ import torch
 from offline.images.backbone import load_backbone
 from offline.images.embedding import CandidateFeatures, candidate_features
 from offline.networks.image_head import ImageHead
-from realtime.errors import UserError
 from realtime.models.gallery import Gallery
 from realtime.models.model import Model
 from realtime.stimuli.pictures import Candidate
@@ -19,12 +18,9 @@ def gallery_for(
     """`backbone_name` says where the model's own backbone is now, if its checkpoint has moved."""
     side = model.manifest.image
     backbone = load_backbone(backbone_name or side.backbone, device, side.layers)
-    if backbone.digest != side.weights_digest:
-        raise UserError(
-            f"The weights of {backbone.name} are not those of {side.backbone} that the model was trained with."
-        )
+    backbone.require_that_of(side)
     features = candidate_features(candidates, backbone, side.views)
-    head = ImageHead.from_arrays(model.image_head)
+    head = ImageHead.from_arrays(model.image_head, side.head)
     return embed_gallery(features, head, model.manifest.model_id, model.manifest.provenance.trained_pictures)
 
 

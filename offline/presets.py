@@ -1,25 +1,56 @@
 """Named training recipes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from realtime.errors import UserError, listing
-from realtime.models.model import ViewSettings
+from realtime.models.model import HeadSettings, Model, ViewSettings
+
+_PAPER_KERNEL = 75
+_MEG_KERNEL = 51
 
 
 @dataclass(frozen=True)
 class Preset:
-    """`released_logits` and `blur_on_raw_score` follow the authors' code where it departs from their paper."""
+    """`logits` is `cosine` as in BI-Cap's paper, `released` as in its code, or `dot` as in SATTC.
+
+    With `full_averages`, as in both papers, every sample is the mean of all its repetitions.
+    """
 
     name: str
     views: ViewSettings
+    head: HeadSettings = field(default_factory=HeadSettings)
+    backbone: str = "RN50"
+    encoder: str = "stae"
     dimensions: int = 768
     epochs: int = 150
     batch_size: int = 32
     learning_rate: float = 1e-4
     band_hz: tuple[float, float] = (0.1, 100.0)
     layers: tuple[int, ...] = ()
-    released_logits: bool = False
+    logits: str = "cosine"
+    dynamic_blur: bool = True
     blur_on_raw_score: bool = False
+    full_averages: bool = False
+
+    def with_kernel(self, kernel: int) -> "Preset":
+        """The three blur levels, moved from around the paper's kernel to around this one."""
+        kernels = tuple(max(size + kernel - _PAPER_KERNEL, 1) for size in self.views.blur_kernels)
+        return replace(self, views=self.views.model_copy(update={"blur_kernels": kernels}))
+
+    def with_plain_pictures(self) -> "Preset":
+        views = self.views.model_copy(update={"plain": True})
+        return replace(self, views=views, head=HeadSettings(views=1, evidence=False), dynamic_blur=False)
+
+    def for_fine_tuning(self, model: Model) -> "Preset":
+        """The model's own networks and image side, in a shorter and gentler run."""
+        image = model.manifest.image
+        own = replace(self, views=image.views, head=image.head, backbone=image.backbone, layers=image.layers)
+        own = replace(own, encoder=model.manifest.encoder, dimensions=model.gallery.embeddings.shape[1])
+        return replace(own, epochs=20, batch_size=32, learning_rate=self.learning_rate * (4 / self.batch_size) ** 0.5)
+
+    def for_meg(self) -> "Preset":
+        meg = replace(self, backbone="ViT-B-16", dimensions=512, batch_size=1024, learning_rate=3e-4)
+        return meg.with_kernel(_MEG_KERNEL) if self.name in ("paper", "released", "fast") else self
 
 
 _PAPER = Preset(
@@ -28,13 +59,25 @@ _PAPER = Preset(
 _RELEASED = Preset(
     "released",
     ViewSettings(noise_sigma=25, low_scale=0.1, mosaic_scale=1 / 5, fovea_peak=0.5, blur_kernels=(69, 69, 75)),
-    released_logits=True,
+    logits="released",
     blur_on_raw_score=True,
+)
+_FAST = replace(_PAPER, name="fast", batch_size=256, learning_rate=4e-4)
+_SATTC = replace(
+    _PAPER.with_plain_pictures(),
+    name="sattc",
+    head=HeadSettings(views=1, evidence=False, learnt=False),
+    backbone="ViT-H-14",
+    encoder="atm",
+    epochs=40,
+    batch_size=1024,
+    learning_rate=5e-4,
+    logits="dot",
 )
 _DEMO = replace(
     _PAPER, name="demo", dimensions=64, epochs=30, batch_size=256, learning_rate=2e-3, band_hz=(1, 18), layers=(2, 3)
 )
-PRESETS = {preset.name: preset for preset in (_PAPER, _RELEASED, _DEMO)}
+PRESETS = {preset.name: preset for preset in (_PAPER, _RELEASED, _FAST, _SATTC, _DEMO)}
 
 
 def preset_named(name: str) -> Preset:

@@ -11,7 +11,7 @@ from realtime.models.model import DEMO_MODEL
 from scripts.demo_pictures import write_pictures
 
 _TRAINING_PEOPLE = range(1, 11)
-_VALIDATION_PEOPLE = (11, 12)
+_VALIDATION_PEOPLE = range(11, 17)
 _VALIDATION_PICTURES = 200
 
 
@@ -24,7 +24,7 @@ def main() -> None:
         validation = folder / "validation.csv"
         validation.write_text("\n".join([header, *rows[:: len(rows) // _VALIDATION_PICTURES][:_VALIDATION_PICTURES]]))
         recordings = [_simulate(training, person, 2) for person in _TRAINING_PEOPLE]
-        recordings += [_simulate(validation, person, 12) for person in _VALIDATION_PEOPLE]
+        recordings += [_simulate(validation, person, 5) for person in _VALIDATION_PEOPLE]
         model = folder / DEMO_MODEL.name
         settings = ["--preset", "demo", "--backbone", "timm:resnet18.a1_in1k", "--channels", *POSTERIOR]
         _bicap("train", *recordings, "--stimuli", training, "--gallery", test, "--out", model, *settings)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bicap import flags
-from realtime.errors import UserError, listing
 
 if TYPE_CHECKING:
     from realtime.session.live import LiveSession
@@ -35,9 +34,8 @@ def _new_session(args: Namespace) -> "LiveSession":
     from realtime.session.folder import default_folder
     from realtime.session.live import LiveSession
 
-    if args.model is None and (idle := flags.given(args, (*_DECODING, "limit"))):
-        names = listing("--trials" if name == "limit" else f"--{name.replace('_', '-')}" for name in idle)
-        raise UserError(f"With no --model the session only records, so {names} would do nothing.")
+    if args.model is None:
+        flags.refuse(args, (*_DECODING, "limit"), "with no --model the session only records")
     return LiveSession(args.model and flags.setup(args), flags.rig(args), args.out or default_folder())
 
 

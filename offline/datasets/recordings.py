@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
+from offline.datasets.store import EpochStore
 from offline.datasets.trials import Trials
 from realtime.eeg.channels import electrode_key, electrode_name, is_electrode
 from realtime.eeg.rig import Rig
+from realtime.epochs.mvnn import mvnn_matrix, noise_covariance
 from realtime.epochs.onsets import MarkerFilter
 from realtime.epochs.outcomes import Epoch, Refusal, cause
 from realtime.epochs.path import SignalPath
@@ -71,15 +72,19 @@ def read_trials(paths: list[Path], table: StimulusTable, rig: Rig, request: Spec
         raise UserError(f"The recordings hold no usable trial with a marker from {table.path}.")
     return Trials(
         spec=spec,
-        epochs=torch.from_numpy(np.stack([epoch.data for epoch in epochs])),
+        epochs=EpochStore([_inputs(run, spec) for run in runs if run]),
         stimulus=np.array([numbers[epoch.marker] for epoch in epochs]),
         run=np.repeat(np.arange(len(runs)), [len(run) for run in runs]),
         onset_s=np.array([epoch.onset_s for epoch in epochs]),
         stimuli=list(table.stimuli.values()),
-        markers=tuple(table.stimuli),
         sources=tuple(path.name for path in paths),
-        simulated=simulated,
+        origin="simulated" if simulated else "real",
     )
+
+
+def _inputs(run: list[Epoch], spec: EpochSpec) -> np.ndarray:
+    epochs = np.array([epoch.data for epoch in run])
+    return mvnn_matrix(noise_covariance(epochs), spec) @ epochs if spec.whitened else epochs
 
 
 def _cut(recording: Recording, spec: EpochSpec, markers: MarkerFilter) -> list[Epoch]:

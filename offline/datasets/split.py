@@ -10,6 +10,7 @@ from realtime.errors import UserError
 MANY_CANDIDATES = 50
 _SHARE = 0.2
 _MOST_HELD_OUT_CANDIDATES = 200
+_MOST_HELD_OUT_CONCEPTS = 50
 _FEWEST_TRIALS = 8
 
 
@@ -24,6 +25,8 @@ class Split:
 
 def split_trials(trials: Trials, seed: int) -> Split:
     """Hold out the last runs or the last block. With many candidates, keep some of them to that side alone."""
+    if trials.concepts is not None:
+        return _by_concept(trials, trials.concepts, seed)
     training, validation, method = _by_time(trials)
     candidate = trials.candidate
     if (count := len(np.unique(candidate))) >= MANY_CANDIDATES:
@@ -38,6 +41,18 @@ def split_trials(trials: Trials, seed: int) -> Split:
                 "trials and 2 candidates. Record more, with the pictures in mixed order."
             )
     return Split(np.flatnonzero(training), np.flatnonzero(validation), method)
+
+
+def _by_concept(trials: Trials, concepts: np.ndarray, seed: int) -> Split:
+    """Whole concepts, as the test set has, with their trials in random order, as a session would bring them."""
+    rng = np.random.default_rng(seed)
+    names, numbers = np.unique(concepts, return_inverse=True)
+    places = rng.permutation(len(names))[numbers]
+    count = max(min(round(_SHARE * len(names)), _MOST_HELD_OUT_CONCEPTS), np.sort(places)[:2][-1] + 1)
+    if (places >= count).sum() < 2:
+        raise UserError(f"Too little data: {len(names)} concepts cannot give two pictures to each side of a split.")
+    held_out = places[trials.stimulus] < count
+    return Split(np.flatnonzero(~held_out), rng.permutation(np.flatnonzero(held_out)), "by concept")
 
 
 def _by_time(trials: Trials) -> tuple[np.ndarray, np.ndarray, str]:

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from offline.images.openclip import load_checkpoint, load_published
 from realtime.errors import UserError
+from realtime.models.model import ImageSide
 
 _TIMM = "timm:"
 
@@ -41,6 +42,12 @@ class Backbone:
         parts = self._pooled_layers(images) if self.layers else [self.network(images)]
         mixed = torch.cat([functional.normalize(part.float(), dim=1) for part in parts], dim=1)
         return (mixed / len(parts) ** 0.5).cpu()
+
+    def require_that_of(self, side: ImageSide) -> None:
+        if self.digest != side.weights_digest:
+            raise UserError(
+                f"The weights of {self.name} are not those of {side.backbone} that the model was trained with."
+            )
 
     def _pooled_layers(self, images: torch.Tensor) -> list[torch.Tensor]:
         network: Any = self.network
@@ -74,7 +81,10 @@ def load_backbone(name: str, device: torch.device, layers: tuple[int, ...] = ())
         digest.update(tensor.numpy().tobytes())
     mean, std = (255 * torch.tensor(settings[key], device=device).view(3, 1, 1) for key in ("mean", "std"))
     network = network.eval().requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return Backbone(name, digest.hexdigest()[:20], network, size_px, mean, std, layers)
+    backbone = Backbone(name, digest.hexdigest()[:20], network, size_px, mean, std, layers)
+    if layers:
+        backbone(torch.zeros(1, 3, size_px, size_px))  # layers that it lacks must fail before any long work
+    return backbone
 
 
 def _load_timm(name: str) -> tuple[nn.Module, dict]:

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from offline.images.backbone import Backbone
 from offline.images.features import PictureFeatures, picture_features
-from offline.images.views import four_views
+from offline.images.views import used_views
 from offline.networks.image_head import ImageHead
 from realtime.models.model import ViewSettings
 from realtime.stimuli.pictures import Candidate
@@ -33,9 +33,9 @@ class CandidateFeatures:
         """One unit vector per candidate, or per chosen one: the mean direction of its pictures."""
         chosen = np.arange(len(self.ids)) if chosen is None else chosen
         rows = [np.arange(self.starts[c], self.starts[c + 1]) for c in chosen]
-        device = head.projection.weight.device
+        device = next(head.parameters(), self.pictures.features).device
         batches = torch.from_numpy(np.concatenate(rows)).split(_BATCH)
-        embedded = torch.cat([head(four_views(self.pictures.features[batch].to(device))).cpu() for batch in batches])
+        embedded = torch.cat([head(used_views(self.pictures.features, batch).to(device)).cpu() for batch in batches])
         groups = functional.normalize(embedded, dim=1).split([len(part) for part in rows])
         return functional.normalize(torch.stack([group.mean(dim=0) for group in groups]), dim=1).numpy()
 

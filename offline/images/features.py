@@ -1,17 +1,16 @@
 """Backbone features of every view of a picture, cached by content and settings."""
 
-import hashlib
 import io
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 import torch
 from tqdm import tqdm
 
+from offline.cache import cache_folder
 from offline.images.backbone import Backbone
 from offline.images.views import all_views
 from realtime.files import write_atomically
@@ -31,32 +30,45 @@ class PictureFeatures:
     thumbnails: list[bytes]
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("BICAP_CACHE") or platformdirs.user_cache_dir("bicap-live"))
-
-
 def picture_features(paths: Sequence[Path], backbone: Backbone, views: ViewSettings) -> PictureFeatures:
     """Each picture is decoded at most once and stored as soon as it is done, so an interrupted run resumes."""
     key = f"{_CACHE_VERSION} {backbone.digest} {backbone.layers} {views.model_dump_json()}"
-    folder = cache_folder() / "features" / hashlib.sha256(key.encode()).hexdigest()[:20]
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = cache_folder("features", key)
     digests = [picture_digest(path) for path in paths]
     entries = {digest: _read_entry(folder / f"{digest}.npz") for digest in digests}
     done = {digest: entry for digest, entry in entries.items() if entry is not None}
     missing = list({digest: path for digest, path in zip(digests, paths, strict=True) if digest not in done}.items())
 
-    step = _PICTURES_PER_BATCH[backbone.mean.device.type]
     with tqdm(total=len(missing), desc="Image features", unit="picture", disable=None if missing else True) as bar:
-        for start in range(0, len(missing), step):
-            pictures = {digest: read_picture(path) for digest, path in missing[start : start + step]}
-            images = torch.cat([all_views(picture, views, int(d[:8], 16)) for d, picture in pictures.items()])
-            features = backbone(images).unflatten(0, (len(pictures), -1)).numpy()
-            for (digest, picture), rows in zip(pictures.items(), features, strict=True):
-                done[digest] = (rows, thumbnail(picture))
-                _write_entry(folder / f"{digest}.npz", *done[digest])
-            bar.update(len(pictures))
+        for batch in _prepared(missing, views, backbone.mean.device.type):
+            features = backbone(torch.cat([images for _, images, _ in batch])).unflatten(0, (len(batch), -1)).numpy()
+            for (digest, _, small), rows in zip(batch, features, strict=True):
+                done[digest] = (rows, small)
+                _write_entry(folder / f"{digest}.npz", rows, small)
+            bar.update(len(batch))
     stacked = torch.from_numpy(np.stack([done[digest][0] for digest in digests]))
     return PictureFeatures(stacked, digests, [done[digest][1] for digest in digests])
+
+
+def _prepared(
+    pictures: list[tuple[str, Path]], views: ViewSettings, device: str
+) -> Iterator[list[tuple[str, torch.Tensor, bytes]]]:
+    """Batches of digests, views and thumbnails. While a GPU works on one batch, threads prepare the next."""
+
+    def prepare(entry: tuple[str, Path]) -> tuple[str, torch.Tensor, bytes]:
+        digest, picture = entry[0], read_picture(entry[1])
+        return digest, all_views(picture, views, int(digest[:8], 16)), thumbnail(picture)
+
+    step = _PICTURES_PER_BATCH[device]
+    batches = [pictures[start : start + step] for start in range(0, len(pictures), step)]
+    if device == "cpu":
+        yield from (list(map(prepare, batch)) for batch in batches)
+        return
+    with ThreadPoolExecutor() as pool:
+        coming = pool.map(prepare, pictures[:step])
+        for following in [*batches[1:], []][: len(batches)]:
+            ready, coming = list(coming), pool.map(prepare, following)
+            yield ready
 
 
 def _read_entry(path: Path) -> tuple[np.ndarray, bytes] | None:

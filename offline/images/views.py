@@ -17,9 +17,11 @@ _FOVEA_DECAY = 3.0
 
 
 def all_views(picture: Image.Image, settings: ViewSettings, seed: int) -> torch.Tensor:
-    """Six images: the three foveation levels, then noise, low resolution and mosaic."""
+    """Six images: the three foveation levels, then noise, low resolution and mosaic. Or the plain one."""
     square = ImageOps.fit(picture, (SIZE_PX, SIZE_PX), Image.Resampling.BICUBIC)
     image = torch.from_numpy(np.array(square)).permute(2, 0, 1).float()
+    if settings.plain:
+        return image[None]
     return torch.stack(
         [
             *(foveated(image, kernel, settings.fovea_peak) for kernel in settings.blur_kernels),
@@ -30,10 +32,11 @@ def all_views(picture: Image.Image, settings: ViewSettings, seed: int) -> torch.
     )
 
 
-def four_views(features: torch.Tensor, levels: torch.Tensor | int = TEST_LEVEL) -> torch.Tensor:
-    """From (pictures × 6 × d) features, the (pictures × 4 × d) with each picture's foveation level."""
-    fovea = features[torch.arange(len(features), device=features.device), levels]
-    return torch.cat([fovea[:, None], features[:, BLUR_LEVELS:]], dim=1)
+def used_views(features: torch.Tensor, pictures: torch.Tensor, levels: torch.Tensor | int = TEST_LEVEL) -> torch.Tensor:
+    """From all pictures' six views, the (pictures × 4 × d) of these, each at its foveation level."""
+    if features.shape[1] == 1:
+        return features[pictures]
+    return torch.cat([features[pictures, levels][:, None], features[pictures, BLUR_LEVELS:]], dim=1)
 
 
 def foveated(image: torch.Tensor, kernel: int, peak: float) -> torch.Tensor:

@@ -6,9 +6,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from offline.networks.atm import Atm
+from offline.networks.encoders import make_encoder
 from offline.networks.image_head import ImageHead
 from offline.networks.scaling import RobustScaling
-from offline.networks.stae import Stae
 from offline.presets import Preset
 
 _INITIAL_TEMPERATURE = 0.07
@@ -17,27 +18,30 @@ _INITIAL_TEMPERATURE = 0.07
 class BrainEncoder(nn.Module):
     """The part that is exported: (batch × channels × time) microvolts to (batch × z)."""
 
-    def __init__(self, shape: tuple[int, int], dimensions: int) -> None:
+    def __init__(self, shape: tuple[int, int], dimensions: int, encoder: str = "stae") -> None:
         super().__init__()
         self.scaling = RobustScaling(shape[0])
-        self.network = Stae(*shape, dimensions)
+        self.network = make_encoder(encoder, shape, dimensions)
 
-    def forward(self, epochs: torch.Tensor) -> torch.Tensor:
-        return self.network(self.scaling(epochs))
+    def forward(self, epochs: torch.Tensor, subjects: torch.Tensor | None = None) -> torch.Tensor:
+        scaled = self.scaling(epochs)
+        return self.network(scaled, subjects) if isinstance(self.network, Atm) else self.network(scaled)
 
 
 class BiCap(nn.Module):
     def __init__(self, shape: tuple[int, int], features: int, preset: Preset) -> None:
         super().__init__()
-        self.brain = BrainEncoder(shape, preset.dimensions)
-        self.image = ImageHead(features, preset.dimensions)
+        self.brain = BrainEncoder(shape, preset.dimensions if preset.head.learnt else features, preset.encoder)
+        self.image = ImageHead(features, preset.dimensions, preset.head)
         self.log_scale = nn.Parameter(torch.tensor(math.log(1 / _INITIAL_TEMPERATURE)))
-        self._released_logits = preset.released_logits
+        self._logits = preset.logits
 
-    def forward(self, epochs: torch.Tensor, views: torch.Tensor) -> torch.Tensor:
+    def forward(self, epochs: torch.Tensor, views: torch.Tensor, subjects: torch.Tensor | None = None) -> torch.Tensor:
         """The (trials × pictures) logits."""
-        brain, image = self.brain(epochs), functional.normalize(self.image(views), dim=1)
-        if self._released_logits:
+        brain, image = self.brain(epochs, subjects), functional.normalize(self.image(views), dim=1)
+        if self._logits == "dot":
+            return brain @ image.T
+        if self._logits == "released":
             return functional.softplus(self.log_scale) * brain @ image.T
         return self.log_scale.exp() * functional.normalize(brain, dim=1) @ image.T
 

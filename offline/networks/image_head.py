@@ -8,13 +8,18 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from realtime.models.model import HeadSettings
+
 _DROPOUT = 0.3
 _EPSILON = 1e-8
 
 
 class ImageHead(nn.Module):
-    def __init__(self, features: int, dimensions: int) -> None:
+    def __init__(self, features: int, dimensions: int, settings: HeadSettings) -> None:
         super().__init__()
+        self._settings = settings
+        if not settings.learnt:
+            return
         self.evidence = nn.Sequential(
             nn.Linear(features, 256), nn.ReLU(), nn.Linear(256, 64), nn.ReLU(), nn.Linear(64, 1)
         )
@@ -29,8 +34,8 @@ class ImageHead(nn.Module):
         )
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        head = cls(len(arrays["projection.bias"]), len(arrays["purification.2.bias"]))
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], settings: HeadSettings) -> Self:
+        head = cls(len(arrays.get("projection.bias", ())), len(arrays.get("purification.2.bias", ())), settings)
         head.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         return head.eval()
 
@@ -42,8 +47,8 @@ class ImageHead(nn.Module):
         return torch.sigmoid(functional.softplus(self.evidence(views)))
 
     def evidence_weighting(self, views: torch.Tensor) -> torch.Tensor:
-        """Eq. 8."""
-        weights = self.belief_weights(views)
+        """Eq. 8. Without evidence learning, all views weigh the same."""
+        weights = self.belief_weights(views) if self._settings.evidence else torch.ones_like(views[..., :1])
         return self.projection((weights * views).sum(dim=1) / (weights.sum(dim=1) + _EPSILON))
 
     def linear_weighting(self, views: torch.Tensor) -> torch.Tensor:
@@ -52,4 +57,7 @@ class ImageHead(nn.Module):
 
     def forward(self, views: torch.Tensor) -> torch.Tensor:
         """(pictures × views × d) to (pictures × z)."""
+        views = views[:, : self._settings.views]
+        if not self._settings.learnt:
+            return views.mean(dim=1)
         return self.purification(self.evidence_weighting(views) + self.linear_weighting(views))

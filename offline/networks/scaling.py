@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from offline.datasets.store import EpochStore
+
 _CLIP_SD = 4.0
 _SD_PER_MEDIAN = 1.4826
 _FIT_TRIALS = 2000
@@ -18,8 +20,8 @@ class RobustScaling(nn.Module):
         super().__init__()
         self.register_buffer("scale", torch.ones(n_channels, 1))
 
-    def fit(self, epochs: torch.Tensor, rows: np.ndarray) -> None:
-        sample = epochs[rows[:: -(-len(rows) // _FIT_TRIALS)]].float().cpu().numpy()
+    def fit(self, epochs: EpochStore, rows: np.ndarray) -> None:
+        sample = epochs.take(rows[:: -(-len(rows) // _FIT_TRIALS)]).astype(np.float32)
         spread = _SD_PER_MEDIAN * np.median(np.abs(sample), axis=(0, 2))
         # A channel that is the reference is all zeros.
         self.scale.copy_(torch.from_numpy(np.where(spread > 0, spread, 1))[:, None])

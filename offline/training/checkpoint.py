@@ -48,9 +48,10 @@ def load_checkpoint(path: Path) -> Checkpoint:
             raise UserError(f"The checkpoint {path} has format version {content['version']}. Upgrade bicap-live.")
         manifest = ModelManifest.model_validate_json(content["manifest"])
         gallery = Gallery.from_bytes(content["gallery"].numpy().tobytes(), path)
-        brain = BrainEncoder((len(manifest.spec.channels), manifest.spec.n_samples), gallery.embeddings.shape[1])
+        brain = BrainEncoder(manifest.spec.input_shape, gallery.embeddings.shape[1], manifest.encoder)
         brain.load_state_dict(content["brain"])
-        image = ImageHead.from_arrays({name: tensor.numpy() for name, tensor in content["image"].items()})
+        arrays = {name: tensor.numpy() for name, tensor in content["image"].items()}
+        image = ImageHead.from_arrays(arrays, manifest.image.head)
     except UserError:
         raise
     except Exception as error:  # torch raises all kinds for a damaged file

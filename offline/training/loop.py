@@ -1,64 +1,81 @@
-"""The training loop."""
+"""The training loop: passes over the training trials, of which validation picks one."""
 
 import copy
+import logging
 import math
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import torch
 from tqdm import tqdm
 
 from offline.datasets.split import Split
 from offline.datasets.trials import Trials
 from offline.images.embedding import CandidateFeatures
-from offline.images.views import four_views
-from offline.networks.bicap import BiCap, contrastive_loss
+from offline.networks.bicap import BiCap
 from offline.presets import Preset
 from offline.training.batches import Batches
-from offline.training.blur import BlurRegulator
+from offline.training.journal import Journal
+from offline.training.trainer import Trainer
 from offline.training.validation import embed_held_out
 from realtime.errors import UserError
 
-_WEIGHT_DECAY = 1e-4
-_EPOCHS_PER_RATE = 50
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """The network as it was after `epoch`, the one with the lowest validation loss."""
+    """The network as it was after `epoch`."""
 
     network: BiCap
     epoch: int
 
 
 def fit(
-    trials: Trials, split: Split, stimuli: CandidateFeatures, preset: Preset, seed: int, device: torch.device
+    trials: Trials,
+    split: Split,
+    stimuli: CandidateFeatures,
+    preset: Preset,
+    seed: int,
+    device: torch.device,
+    *,
+    start: BiCap | None = None,
+    journal: Journal | None = None,
 ) -> Fitted:
+    """The epoch with the lowest validation loss, or with no validation trials the last. `start` competes as 0."""
     torch.manual_seed(seed)
-    features = stimuli.pictures.features.to(device)
-    network = BiCap((trials.epochs.shape[1], trials.epochs.shape[2]), features.shape[2], preset)
-    network.brain.scaling.fit(trials.epochs, split.training)
-    network.to(device)
-    optimiser = torch.optim.AdamW(network.parameters(), preset.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.StepLR(optimiser, _EPOCHS_PER_RATE, gamma=0.1)
-    regulator = BlurRegulator(len(features), on_raw_score=preset.blur_on_raw_score).to(device)
-    batches = Batches(trials, split.training, stimuli.starts, preset.batch_size, device)
+    network = start or BiCap(trials.epochs.shape, stimuli.pictures.features.shape[2], preset)
+    if start is None:
+        network.brain.scaling.fit(trials.epochs, split.training)
+    trainer = Trainer(network, stimuli.pictures.features, preset, device)
+    batches = Batches(trials, split.training, stimuli.starts, preset, device)
 
-    best, best_loss = None, math.inf
-    with tqdm(total=preset.epochs * len(batches), desc="Training", unit="step", disable=None) as progress:
-        for epoch in range(1, preset.epochs + 1):
-            network.train()
-            for batch in batches.shuffled(np.random.default_rng([seed, epoch])):
-                logits = network(batch.epochs, four_views(features[batch.pictures], regulator.levels[batch.pictures]))
-                contrastive_loss(logits, batch.candidates).backward()
-                optimiser.step()
-                optimiser.zero_grad()
-                regulator.update(batch.pictures, logits.detach().diagonal())
-                progress.update()
-            schedule.step()
-            if (loss := embed_held_out(network, trials, split, stimuli).loss()) < best_loss:
-                best, best_loss = Fitted(copy.deepcopy(network).cpu(), epoch), loss
-            progress.set_postfix_str(f"epoch {epoch}, validation loss {loss:.3f}, best {best_loss:.3f}")
-    if best is None:
-        raise UserError("Training diverged: no epoch gave a finite validation loss.")
-    return best
+    def validation_loss() -> float:
+        return embed_held_out(network, trials, split, stimuli, averaged=preset.full_averages).loss()
+
+    state: dict[str, Any] = {"done": 0, "epoch": 0, "loss": math.inf, "weights": None}
+    if start is not None:
+        state |= {"loss": validation_loss(), "weights": copy.deepcopy(network.state_dict())}
+    if journal is not None and (saved := journal.load()) is not None:
+        trainer.load_state_dict(saved.pop("trainer"))
+        state = saved
+        log.info("Resuming after epoch %d.", state["done"])
+    steps, done = preset.epochs * len(batches), state["done"] * len(batches)
+    with tqdm(total=steps, initial=done, desc="Training", unit="step", disable=None) as progress:
+        for epoch in range(state["done"] + 1, preset.epochs + 1):
+            figures = {"loss/training": trainer.train_epoch(batches, epoch, seed, progress.update)}
+            loss = figures["loss/training"]
+            if len(split.validation):
+                loss = figures["loss/validation"] = validation_loss()
+            if loss < (state["loss"] if len(split.validation) else math.inf):
+                state |= {"epoch": epoch, "loss": loss, "weights": copy.deepcopy(network.state_dict())}
+            state["done"] = epoch
+            if journal is not None:
+                journal.record(epoch, figures, state | {"trainer": trainer.state_dict()}, last=epoch == preset.epochs)
+            progress.set_postfix_str(f"epoch {epoch}, loss {loss:.3f}, best {state['loss']:.3f}")
+            if progress.disable and epoch % max(preset.epochs // 20, 1) == 0:
+                log.info("Epoch %d of %d: loss %.3f, best %.3f.", epoch, preset.epochs, loss, state["loss"])
+    if state["weights"] is None:
+        raise UserError("Training diverged: no epoch gave a finite loss.")
+    network.load_state_dict(state["weights"])
+    return Fitted(network.cpu().eval(), state["epoch"])

@@ -12,13 +12,15 @@ from offline.datasets.trials import Trials
 from offline.galleries import embed_gallery
 from offline.images.backbone import Backbone
 from offline.images.embedding import CandidateFeatures, candidate_features
+from offline.networks.encoders import make_encoder
 from offline.networks.image_head import ImageHead
 from offline.presets import Preset
 from offline.training.checkpoint import Checkpoint
+from offline.training.fine_tuning import network_from
 from offline.training.loop import fit
 from offline.training.tuning import tune_calibration
 from offline.training.validation import embed_held_out
-from realtime.models.model import ImageSide, ModelManifest, Provenance, Validation
+from realtime.models.model import ImageSide, Model, ModelManifest, Provenance, Validation
 from realtime.stimuli.pictures import Candidate
 
 log = logging.getLogger(__name__)
@@ -28,12 +30,16 @@ def train(
     trials: Trials,
     split: Split,
     candidates: list[Candidate],
+    markers: dict[str, str],
     backbone: Backbone,
     preset: Preset,
     seed: int,
     device: torch.device,
+    init: Model | None = None,
 ) -> Checkpoint:
-    """`candidates` become the default gallery. Nothing is chosen by them."""
+    """`candidates` become the default gallery. Nothing is chosen by them. `markers` maps to their ids."""
+    # An encoder that cannot take these epochs must fail before the features are computed.
+    make_encoder(preset.encoder, trials.epochs.shape, preset.dimensions)
     stimuli = candidate_features(trials.stimuli, backbone, preset.views)
     gallery_features = candidate_features(candidates, backbone, preset.views)
     log.info(
@@ -42,16 +48,23 @@ def train(
         len(split.validation),
         split.method,
     )
-    fitted = fit(trials, split, stimuli, preset, seed, device)
-    network = fitted.network.eval()
+    start = None if init is None else network_from(init, stimuli.pictures.features.shape[2], preset)
+    fitted = fit(trials, split, stimuli, preset, seed, device, start=start)
+    network = fitted.network
     held_out = embed_held_out(network, trials, split, stimuli)
     trained = _digests(stimuli, trials.stimulus[split.training])
+    trained |= set(init.manifest.provenance.trained_pictures if init else ())
     image = ImageSide(
-        backbone=backbone.name, weights_digest=backbone.digest, layers=backbone.layers, views=preset.views
+        backbone=backbone.name,
+        weights_digest=backbone.digest,
+        layers=backbone.layers,
+        views=preset.views,
+        head=preset.head,
     )
     ids = set(gallery_features.ids)
     manifest = ModelManifest(
         model_id=_model_id(image, network.image),
+        encoder=preset.encoder,
         spec=trials.spec,
         calibration=tune_calibration(held_out, trials.run[split.validation]),
         image=image,
@@ -60,7 +73,8 @@ def train(
             preset=preset.name,
             seed=seed,
             recordings=trials.sources,
-            simulated=trials.simulated,
+            simulated=trials.origin == "simulated",
+            started_from=None if init is None else ", ".join(init.manifest.provenance.recordings),
             training_trials=len(split.training),
             epoch=fitted.epoch,
             epochs=preset.epochs,
@@ -73,7 +87,7 @@ def train(
                 top5=held_out.accuracy(5),
             ),
             trained_pictures=tuple(sorted(trained)),
-            markers={m: s.id for m, s in zip(trials.markers, trials.stimuli, strict=True) if s.id in ids},
+            markers={marker: name for marker, name in markers.items() if name in ids},
         ),
     )
     gallery = embed_gallery(gallery_features, network.image, manifest.model_id, trained)

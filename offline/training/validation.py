@@ -48,12 +48,18 @@ def trial_losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 @torch.inference_mode()
-def embed_held_out(network: BiCap, trials: Trials, split: Split, stimuli: CandidateFeatures) -> HeldOut:
+def embed_held_out(
+    network: BiCap, trials: Trials, split: Split, stimuli: CandidateFeatures, *, averaged: bool = False
+) -> HeldOut:
+    """Of single trials, or if `averaged` of each stimulus's mean in each run."""
     network.eval()
     device = network.log_scale.device
-    batches = torch.from_numpy(split.validation).split(_BATCH)
-    eeg = torch.cat([network.brain(trials.epochs[rows].to(device).float()).cpu() for rows in batches])
-    candidates, truth = np.unique(trials.candidate[split.validation], return_inverse=True)
+    groups = trials.repetitions(split.validation) if averaged else []
+    rows = np.array([group[0] for group in groups]) if averaged else split.validation
+    batches = (slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH))
+    inputs = (trials.means(groups[batch]) if averaged else trials.epochs.take(rows[batch]) for batch in batches)
+    eeg = torch.cat([network.brain(torch.from_numpy(epochs).to(device).float()).cpu() for epochs in inputs])
+    candidates, truth = np.unique(trials.candidate[rows], return_inverse=True)
     chosen = np.flatnonzero(np.isin(trials.stimulus_candidate, candidates))
     embedded, owner = stimuli.embed(network.image, chosen), trials.stimulus_candidate[chosen]
     return HeldOut(eeg.numpy(), np.array([embedded[owner == c].mean(axis=0) for c in candidates]), truth)

@@ -25,7 +25,10 @@ def test_trials_of_one_picture_are_not_each_others_negatives():
 
 
 def test_belief_weights_are_the_papers_formula():
-    head, views = ImageHead(16, 8), torch.randn(5, 4, 16, generator=torch.Generator().manual_seed(0))
+    head, views = (
+        ImageHead(16, 8, PRESETS["paper"].head),
+        torch.randn(5, 4, 16, generator=torch.Generator().manual_seed(0)),
+    )
     evidence = torch.exp(torch.nn.functional.softplus(head.evidence(views)))
     torch.testing.assert_close(head.belief_weights(views), 1 - 1 / (evidence + 1))
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offline.datasets.split import split_trials
+from offline.datasets.store import EpochStore
 from offline.datasets.trials import Trials
+from offline.presets import PRESETS
 from offline.training.batches import Batches
 from realtime.epochs.spec import make_spec
 from realtime.errors import UserError
@@ -18,14 +22,13 @@ def trials(run_lengths, pictures):
     stimulus = np.arange(total) % pictures
     return Trials(
         spec=make_spec(("Oz",), (0, 1), (1, 30), None),
-        epochs=torch.from_numpy(np.column_stack([stimulus, np.eye(total)])[:, None]).float(),
+        epochs=EpochStore([np.column_stack([stimulus, np.eye(total)])[:, None]]),
         stimulus=stimulus,
         run=np.repeat(np.arange(len(run_lengths)), run_lengths),
         onset_s=np.concatenate([0.2 * np.arange(length) for length in run_lengths]),
         stimuli=[Candidate(f"{number:03d}", ()) for number in range(pictures)],
-        markers=tuple(map(str, range(pictures))),
         sources=(),
-        simulated=True,
+        origin="simulated",
     )
 
 
@@ -45,7 +48,9 @@ def test_too_few_trials_are_refused():
 
 
 def test_batches_average_random_subsets_of_one_stimuluss_training_trials():
-    batches = Batches(trials([400], 10), np.arange(320), np.arange(11), 8, torch.device("cpu"))
+    batches = Batches(
+        trials([400], 10), np.arange(320), np.arange(11), replace(PRESETS["paper"], batch_size=8), torch.device("cpu")
+    )
     counts = set()
     for batch in batches.shuffled(np.random.default_rng(0)):
         torch.testing.assert_close(batch.epochs[:, 0, 0], batch.pictures.float())

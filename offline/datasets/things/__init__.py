@@ -1,0 +1,1 @@
+"""THINGS-EEG2 and THINGS-MEG in their published layouts."""

@@ -1,0 +1,84 @@
+"""`bicap evaluate --dataset`: the papers' protocol on a data set's test split. It needs no torch."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from offline.datasets.things.dataset import EEG2, Things
+from offline.datasets.things.part import TEST
+from offline.datasets.trials import Trials
+from realtime.calibration.metrics import RetrievalMetrics, bits_per_selection, retrieval_metrics
+from realtime.calibration.settings import DEVELOPMENT_NOTE
+from realtime.errors import UserError, listing
+from realtime.session.scoring import Conditions, pictures_seen
+from realtime.session.setup import Setup
+
+_MOST_DRAWS = 10
+# A sequence of 20 pictures takes 0.75 s of fixation, 4 s of pictures and up to 2 s to respond.
+_EEG2_TRIAL_S = 6.75 / 20
+
+
+def evaluate_things(data: Things, setup: Setup) -> dict[str, Any]:
+    """Repetitions are averaged before the encoder, and each subject's averages are calibrated as one batch.
+
+    `top1` and `top5` are of all repetitions, and like all else here the mean over subjects.
+    """
+    columns = {name: column for column, name in enumerate(setup.gallery.ids)}
+    ids = [candidate.id for candidate in data.candidates(TEST)]
+    if missing := [name for name in ids if name not in columns]:
+        raise UserError(
+            f"The gallery lacks test pictures: {listing(missing, 3)}. Make one of them with `bicap gallery`."
+        )
+    trials, truth = data.trials(TEST, setup.model.manifest.spec), np.array([columns[name] for name in ids])
+    subjects = [trials.repetitions(np.flatnonzero(trials.run == run)) for run in range(len(data.subjects))]
+    most = int(np.median([len(rows) for groups in subjects for rows in groups]))
+    whole = [_measure(trials, groups, truth, setup) for groups in subjects]
+
+    def row(count: int, results: list[RetrievalMetrics]) -> dict[str, Any]:
+        top1, top5 = (float(np.mean([result.recall[k] for result in results])) for k in (1, 5))
+        bits = bits_per_selection(top1, len(columns)) * 60 / (count * _EEG2_TRIAL_S) if data.name == EEG2 else None
+        answers = len(results) * len(ids)
+        return {"repetitions": count, "answers": answers, "top1": top1, "top5": top5, "bits_per_minute": bits}
+
+    counts = [2**power for power in range((most - 1).bit_length())]
+    table = [row(n, [m for groups in subjects for m in _draws(trials, groups, n, truth, setup)]) for n in counts]
+    conditions = Conditions(data.origin, len(columns), pictures_seen(setup.gallery.seen[column] for column in truth))
+    class_recall = np.mean([result.class_recall[truth] for result in whole], axis=0)
+    return (
+        asdict(conditions)
+        | row(most, whole)
+        | {
+            "method": setup.options.method.value,
+            "subjects": {
+                str(s): {"top1": m.recall[1], "top5": m.recall[5]} for s, m in zip(data.subjects, whole, strict=True)
+            },
+            "by_repetitions": [*table, row(most, whole)],
+            "batch": {
+                "median_repetitions": most,
+                "answers": len(ids),
+                "recall": {k: float(np.mean([result.recall[k] for result in whole])) for k in whole[0].recall},
+                "hubness_skew": float(np.mean([result.hubness_skew for result in whole])),
+                "occurrences": dict(
+                    zip(columns, np.mean([m.occurrences for m in whole], axis=0).tolist(), strict=True)
+                ),
+                "class_recall": dict(zip(ids, class_recall.tolist(), strict=True)),
+            },
+            "notes": [DEVELOPMENT_NOTE] if setup.calibrator.adaptive and data.name == EEG2 else [],
+        }
+    )
+
+
+def _draws(
+    trials: Trials, groups: list[np.ndarray], count: int, truth: np.ndarray, setup: Setup
+) -> list[RetrievalMetrics]:
+    """Disjoint sets of `count` repetitions."""
+    draws = min(int(np.median([len(rows) for rows in groups])) // count, _MOST_DRAWS)
+    subsets = ([np.roll(rows, -draw * count)[:count] for rows in groups] for draw in range(max(draws, 1)))
+    return [_measure(trials, subset, truth, setup) for subset in subsets]
+
+
+def _measure(trials: Trials, groups: list[np.ndarray], truth: np.ndarray, setup: Setup) -> RetrievalMetrics:
+    calibrator = setup.calibrator
+    scores = calibrator.batch(calibrator.prepare(setup.encoder.batch(trials.means(groups))), len(groups))
+    return retrieval_metrics(scores, truth[trials.stimulus[[rows[0] for rows in groups]]])

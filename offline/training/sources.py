@@ -1,0 +1,49 @@
+"""What `bicap train` learns from, checked at once and read later."""
+
+import csv
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from offline.datasets.recordings import SpecRequest, read_trials
+from offline.datasets.things.dataset import EEG2, Things
+from offline.datasets.things.part import TEST, TRAINING
+from offline.datasets.trials import Trials
+from realtime.eeg.rig import Rig
+from realtime.epochs.spec import EpochSpec
+from realtime.files import write_atomically
+from realtime.recordings.reading import require_recordings
+from realtime.stimuli.pictures import Candidate
+from realtime.stimuli.table import read_stimulus_table
+
+
+@dataclass(frozen=True)
+class Source:
+    """`candidates` make the default gallery, and `markers` says which of them each marker stands for."""
+
+    candidates: list[Candidate]
+    markers: dict[str, str]
+    read: Callable[[], Trials]
+
+    def write_table(self, path: Path) -> None:
+        pictures = {candidate.id: candidate.pictures[0] for candidate in self.candidates}
+        text = io.StringIO()
+        rows = [(marker, pictures[name].resolve(), name) for marker, name in self.markers.items()]
+        csv.writer(text).writerows([("marker", "image", "label"), *rows])
+        write_atomically(path, text.getvalue().encode())
+
+
+def recordings_source(paths: list[Path], stimuli: Path, rig: Rig, request: SpecRequest | EpochSpec) -> Source:
+    require_recordings(paths)
+    table = read_stimulus_table(stimuli)
+    markers = {marker: stimulus.id for marker, stimulus in table.stimuli.items()}
+    return Source(table.candidates, markers, lambda: read_trials(paths, table, rig, request))
+
+
+def things_source(data: Things, channels: Sequence[str] | None, spec: EpochSpec | None) -> Source:
+    """In THINGS-EEG2's test sessions, a marker is its picture's number."""
+    settled = spec or data.spec(across_subjects=len(data.subjects) > 1, channels=channels)
+    candidates = data.candidates(TEST)
+    markers = {str(number): candidate.id for number, candidate in enumerate(candidates, 1) if data.name == EEG2}
+    return Source(candidates, markers, lambda: data.trials(TRAINING, settled))

@@ -40,9 +40,20 @@ def _write(root: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as writer:
         writer.submit(_write, Path(scratch)).result()
-        settings = ["--dataset", "things-eeg2", "--preset", "fast", "--epochs", "1", "--backbone", "timm:resnet50.a1_in1k"]
+        settings = [
+            "--dataset",
+            "things-eeg2",
+            "--preset",
+            "fast",
+            "--epochs",
+            "1",
+            "--backbone",
+            "timm:resnet50.a1_in1k",
+        ]
         command = [sys.executable, "-m", "bicap", "train", scratch, *settings, "--out", f"{scratch}/model"]
-        subprocess.run(command, check=True, env=os.environ | {"BICAP_CACHE": f"{scratch}/.cache"}, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            command, check=True, env=os.environ | {"BICAP_CACHE": f"{scratch}/.cache"}, stdout=subprocess.DEVNULL
+        )
         # The writer is still alive, so it is not among the finished children.
         print(f"Peak resident memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9:.1f} GB")
 

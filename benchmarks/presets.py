@@ -18,7 +18,10 @@ def _bicap(*arguments: object) -> bytes:
 
 def _report(name: str, recording: Path, model: object, table: Path) -> None:
     report = json.loads(_bicap("evaluate", recording, "--model", model, "--stimuli", table, "--json"))
-    print(f"{name}: top-1 {report['top1']:.1%}, top-5 {report['top5']:.1%} of {report['answers']} single trials", flush=True)
+    print(
+        f"{name}: top-1 {report['top1']:.1%}, top-5 {report['top5']:.1%} of {report['answers']} single trials",
+        flush=True,
+    )
 
 
 def main() -> None:

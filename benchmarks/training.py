@@ -77,7 +77,10 @@ def _seconds(job: Callable[[], object]) -> float:
 
 def _steps(folder: Path, device: torch.device) -> None:
     trials, features = _subject(folder), functional.normalize(torch.randn(_PICTURES, 6, _FEATURES), dim=2)
-    passes = [_bare_pass(features, device), *(_real_pass(trials, features, PRESETS[n], device) for n in ("paper", "fast"))]
+    passes = [
+        _bare_pass(features, device),
+        *(_real_pass(trials, features, PRESETS[n], device) for n in ("paper", "fast")),
+    ]
     bare_s, paper_s, fast_s = np.min([[_seconds(one) for one in passes] for _ in range(_ROUNDS)], axis=0)
     print(f"A step at batch 32: {32_000 * paper_s / _PICTURES:.1f} ms, {paper_s / bare_s:.2f} times the bare loop's")
     print(f"The fast preset: {_PICTURES / fast_s:.0f} samples a second, {paper_s / fast_s:.2f} times paper's")

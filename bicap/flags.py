@@ -90,6 +90,7 @@ def add_watching(parser: ArgumentParser) -> None:
 
 def add_rig(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("rig", "Needed only where a stream or file leaves something out.")
+    group.add_argument("--saved-rig", action="store_true", help="start from the rig that this computer remembers")
     group.add_argument("--eeg", metavar="NAME", help="the EEG stream")
     group.add_argument("--markers", metavar="NAME", help="the marker stream or trigger channel")
     group.add_argument("--montage", help="a CSV of channel,electrode, or biosemi16, biosemi32 or biosemi64")
@@ -112,7 +113,7 @@ def given(args: Namespace, names: tuple[str, ...] | dict[str, Any]) -> dict[str,
 def refuse(args: Namespace, names: tuple[str, ...], reason: str) -> None:
     """A flag that would do nothing is a mistake."""
     for name in given(args, names):
-        flag = {"limit": "trials", "display_offset_ms": "display-offset"}.get(name, name.replace("_", "-"))
+        flag = "trials" if name == "limit" else name.removesuffix("_ms").removesuffix("_cm").replace("_", "-")
         raise UserError(f"--{flag} would do nothing: {reason}.")
 
 
@@ -137,6 +138,10 @@ def rig(args: Namespace) -> "Rig":
     fields = given(args, Rig.model_fields)
     if "montage" in fields:
         fields["montage"] = read_montage(fields["montage"])
+    if args.saved_rig:
+        from realtime.session.choices import load_choices
+
+        return Rig(**fields).over(load_choices().rig)
     return Rig(**fields)
 
 

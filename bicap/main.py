@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
+from bicap import guided
 from bicap.console import start_logging
+from gui.display import has_display
 from realtime.errors import UserError
 
 log = logging.getLogger(__name__)
 
 _COMMANDS = (
-    "demo", "live", "play", "decode", "streams", "doctor",
+    "demo", "live", "present", "play", "decode", "report", "bids", "streams", "doctor", "photodiode",
     "train", "export", "gallery", "evaluate", "calibrate", "simulate", "reproduce",
 )  # fmt: skip
 _TRAINING_MODULES = {"torch", "timm", "open_clip", "onnx", "onnxscript", "braindecode", "submitit", "tensorboard"}
@@ -22,13 +24,13 @@ _BUG, _MISTAKE, _INTERRUPTED = 1, 2, 130
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
-    if "run" not in args:
+    if "run" not in args and not has_display():
         parser.print_help()
         return 0
     verbose = getattr(args, "verbose", False)
     start_logging(verbose=verbose)
     try:
-        args.run(args)
+        getattr(args, "run", guided.run)(args)
     except KeyboardInterrupt:
         log.info("Interrupted.")
         return _INTERRUPTED
@@ -59,6 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bicap",
         description="Shows which picture a person is looking at, from their EEG, while they look.",
+        epilog="With no command, and a display, it opens the guided session.",
         parents=[common],
         allow_abbrev=False,
     )

@@ -15,8 +15,12 @@ from realtime.session.live import LiveSession
 
 log = logging.getLogger(__name__)
 
-# By default a busy thread keeps the interpreter for 5 ms, which is longer than a whole trial takes.
 _SWITCH_INTERVAL_S = 0.0002
+
+
+def share_the_interpreter() -> None:
+    """By default a busy thread keeps it for 5 ms, which is longer than a whole trial takes."""
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
 
 
 def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> dict[str, Any]:
@@ -35,7 +39,7 @@ def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> d
         from gui.application import prepare_window
 
         follow = prepare_window(session, screenshot, None if on_screen else ticker.show)
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    share_the_interpreter()
     with messages_queued(), on_signal(session.stop):
         session.start()
         try:

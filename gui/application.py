@@ -1,4 +1,4 @@
-"""The Qt application around one live session."""
+"""The Qt application, and its plainest use: one window on one live session."""
 
 import logging
 import os
@@ -6,17 +6,22 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QBuffer
+from PyQt6.QtCore import QBuffer, QSize
 from PyQt6.QtWidgets import QApplication, QWidget
 
+from gui.live.view import LiveView
 from gui.theme import DARK, apply_theme
-from gui.window import SessionWindow
 from realtime.decoding.records import Revision, Trial
 from realtime.files import write_atomically
 from realtime.session.feed import Snapshot
 from realtime.session.live import LiveSession
 
 log = logging.getLogger(__name__)
+
+_SIZE, _SMALLEST = QSize(1340, 700), QSize(1100, 600)
+_POINTS = 9.5
+# A screen with more rows than this, after the system's own scaling, gets larger text and windows.
+_PLAIN_ROWS = 900
 
 
 def application(*, offscreen: bool) -> QApplication:
@@ -28,8 +33,24 @@ def application(*, offscreen: bool) -> QApplication:
     # With no hook of its own, PyQt aborts the process on an exception in a slot, and the recording with it.
     sys.excepthook = lambda _, error, __: log.error("The window failed: %s", error, exc_info=error)
     app.setStyle("Fusion")
+    font = app.font()
+    font.setPointSizeF((font.pointSizeF() if sys.platform == "darwin" else _POINTS) * _zoom())
+    app.setFont(font)
     apply_theme(DARK)
     return app
+
+
+def size_window(window: QWidget) -> None:
+    window.setWindowTitle("bicap-live")
+    window.setMinimumSize(_SMALLEST * _zoom())
+    window.resize(_SIZE * _zoom())
+
+
+def _zoom() -> float:
+    screen = QApplication.primaryScreen()
+    return (
+        1.0 if screen is None else max(min(screen.size().height(), screen.size().width() * 9 / 16) / _PLAIN_ROWS, 1.0)
+    )
 
 
 def prepare_window(
@@ -40,21 +61,22 @@ def prepare_window(
     With `offscreen` nobody sees the window, and that function gets all that it shows.
     """
     app = application(offscreen=offscreen is not None)
-    window = SessionWindow(session)
+    view = LiveView(session)
+    size_window(view)
     if offscreen is not None:
-        window.refreshed.connect(offscreen)
+        view.refreshed.connect(offscreen)
 
     def follow() -> None:
-        window.show()
-        window.finished.connect(app.quit)
+        view.show()
+        view.finished.connect(app.quit)
         app.exec()
         session.stop()
         session.wait()
         if screenshot is not None:
-            window.refresh()
+            view.refresh()
             app.processEvents()
-            save_screenshot(window, screenshot)
-        window.close()
+            save_screenshot(view, screenshot)
+        view.close()
 
     return follow
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pyqtgraph as pg
 from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QApplication
 
@@ -18,10 +17,11 @@ class Theme:
     line: str
     right: str
     wrong: str
-    alert: str
 
 
-DARK = Theme("#14171c", "#1e232b", "#e8ebf0", "#9aa4b2", "#39414d", "#56b4e9", "#e69f00", "#f0e442")
+DARK = Theme("#14171c", "#1e232b", "#e8ebf0", "#9aa4b2", "#39414d", "#56b4e9", "#e69f00")
+LIGHT = Theme("#e9ecf0", "#ffffff", "#1a1d21", "#555e69", "#c9ced6", "#0072b2", "#c05200")
+ALERT = "#f0e442"
 _current = DARK
 
 
@@ -39,10 +39,14 @@ def apply_theme(chosen: Theme) -> None:
         ((role.Base, role.AlternateBase), chosen.panel),
         ((role.PlaceholderText,), chosen.faint),
         ((role.Highlight,), chosen.right),
-        ((role.HighlightedText,), chosen.window),
+        ((role.HighlightedText,), chosen.panel),
     ):
         for one in roles:
             palette.setColor(one, QColor(colour))
-    palette.setColor(QPalette.ColorGroup.Disabled, role.ButtonText, QColor(chosen.faint))
+    for one in (role.ButtonText, role.Text, role.WindowText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor("#808893"))
     QApplication.setPalette(palette)
-    pg.setConfigOptions(background=chosen.panel, foreground=chosen.faint)
+
+
+def toggle_theme() -> None:
+    apply_theme(LIGHT if _current is DARK else DARK)

@@ -24,7 +24,7 @@ def evaluate_things(data: Things, setup: Setup) -> dict[str, Any]:
 
     `top1` and `top5` are of all repetitions, and like all else here the mean over subjects.
     """
-    columns = {name: column for column, name in enumerate(setup.gallery.ids)}
+    columns = setup.gallery.columns
     ids = [candidate.id for candidate in data.candidates(TEST)]
     if missing := [name for name in ids if name not in columns]:
         raise UserError(

@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -43,3 +44,8 @@ def require_writable_folder(folder: Path) -> Path:
     except OSError as error:
         raise UserError(f"Cannot write in {existing}: {error.strerror}. Choose another --out.") from error
     return existing
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -25,6 +25,11 @@ def feature_cache(tmp_path_factory):
     os.environ["BICAP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("BICAP_CONFIG", str(tmp_path_factory.mktemp("settings")))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     folder = os.environ.get("BICAP_TEST_DATA")
@@ -40,6 +45,12 @@ def demo_table(tmp_path_factory):
     from realtime.simulation.stimuli import write_gallery_table
 
     return write_gallery_table(load_model("demo").gallery, tmp_path_factory.mktemp("pictures"))
+
+
+@pytest.fixture(scope="session")
+def six_pictures(demo_table):
+    demo_table.with_name("six.csv").write_text("\n".join(demo_table.read_text().splitlines()[:7]))
+    return demo_table.with_name("six.csv")
 
 
 @pytest.fixture(scope="session")

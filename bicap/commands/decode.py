@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from bicap.reports import print_summary
+    from bicap.summary import print_summary
     from realtime.session.files import decode_files
 
     print_summary(decode_files(args.recordings, flags.setup(args), flags.rig(args), args.out), args.out)

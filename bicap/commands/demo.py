@@ -18,7 +18,7 @@ def run(args: Namespace) -> None:
 
     confine_to_loopback()
 
-    from bicap.reports import print_summary
+    from bicap.summary import print_summary
     from bicap.watching import watch
     from realtime.session.demo import demo_session
 

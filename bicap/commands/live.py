@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from bicap.reports import print_summary
+    from bicap.summary import print_summary
     from bicap.watching import watch
 
     session = _new_session(args) if args.resume is None else _resumed_session(args)

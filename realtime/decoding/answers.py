@@ -17,7 +17,7 @@ class Answers:
     """Keys are opaque: they say that two trials showed one stimulus, never which."""
 
     def __init__(self, ids: Sequence[str], settings: ConfidenceSettings, threshold: float) -> None:
-        self._ids, self._settings, self._threshold = ids, settings, threshold
+        self.ids, self._settings, self._threshold = ids, settings, threshold
         self._sums: dict[str, tuple[np.ndarray, int]] = {}
 
     def single(self, calibration: Calibration, embedding: np.ndarray, scores: np.ndarray) -> Answer:
@@ -39,7 +39,7 @@ class Answers:
         best = top_indices(scores, TOP)
         chances = probabilities(evidence, count, self._settings)[best]
         return Answer(
-            top=tuple(self._ids[index] for index in best),
+            top=tuple(self.ids[index] for index in best),
             scores=tuple(scores[best].tolist()),
             probabilities=tuple(chances.tolist()),
             undecided=bool(chances[0] < self._threshold),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from realtime.calibration.calibrator import Calibrator
+from realtime.calibration.settings import Method
 from realtime.decoding.answers import Answers
 from realtime.decoding.embedder import Embedder
 from realtime.decoding.options import DecodingOptions
@@ -20,10 +21,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
-    """A trial record, and for a ranked one the embedding that refinement needs."""
+    """A trial record, and for a ranked one its epoch and the embedding that refinement needs."""
 
     trial: Trial
     embedding: np.ndarray | None = None
+    epoch: np.ndarray | None = None
 
 
 class Decoder:
@@ -43,7 +45,7 @@ class Decoder:
         defer: Defer = when_needed,
     ) -> None:
         self.embedder, self._calibrator, self._options = embedder, calibrator, options
-        self._pooled, self._candidates = keys is not None, len(gallery.ids)
+        self._pooled, self._stimuli = keys is not None, len(keys or gallery.ids)
         self.ranker = Ranker(calibrator, None if keys is None else len(keys), refit=not options.freeze, defer=defer)
         self._answers = Answers(gallery.ids, calibrator.settings.confidence, options.threshold)
         self._held: list[Result] = []
@@ -82,16 +84,39 @@ class Decoder:
             return held
         self._warn_of_few_stimuli([result.trial.marker for result in held if result.embedding is not None])
         scores = iter(self.ranker.start(np.array([r.embedding for r in held if r.embedding is not None])))
-        return [r if r.embedding is None else self._ranked_result(r.trial, r.embedding, next(scores)) for r in held]
+        return [r if r.embedding is None else self._ranked_result(r, next(scores)) for r in held]
+
+    @property
+    def last_given(self) -> int:
+        """The number of the last trial whose result is out."""
+        return self.last_number - len(self._held)
+
+    def recalibrate(self) -> list[Result]:
+        """The next trials form a new window. One that is still open is scored first."""
+        results = self.close_window()
+        self.ranker.calibration = self.embedder.mvnn = None
+        return results
+
+    def use_gallery(self, calibrator: Calibrator, gallery: Gallery) -> None:
+        """The calibration and the accumulated evidence carry over, since both are of the EEG."""
+        self._calibrator, self._answers.ids = calibrator, gallery.ids
+        self.ranker.use(calibrator)
+
+    def expect_adaptive_schedule(self) -> None:
+        """Stimuli can leave from their second repetition on. Later trials would teach a refit only those that stay."""
+        self.ranker.refit_until = self.ranker.observed + 2 * self._stimuli - self._options.calibration_trials
+        if self._calibrator.method is Method.BALANCED:
+            log.warning("The schedule is adaptive, so the method 'default' takes the place of 'balanced'.")
+            self._calibrator.method = Method.DEFAULT
 
     def _warn_of_few_stimuli(self, markers: list[str]) -> None:
         """The mean of a few pictures looks like the person's own offset. Only a table's size can tell them apart."""
         kinds = len(set(markers))
-        if self._calibrator.adaptive and not self._pooled and 2 * kinds < min(len(markers), self._candidates / 2):
+        if self._calibrator.adaptive and not self._pooled and 2 * kinds < min(len(markers), len(self._answers.ids) / 2):
             log.warning(
                 "The calibration window holds only %d different markers, for %d candidates. If so few pictures are "
                 "shown, calibration removes part of their signal: give --stimuli, or use --method cosine.",
-                *(kinds, self._candidates),
+                *(kinds, len(self._answers.ids)),
             )
 
     def _decode(self, trial: Trial, epoch: np.ndarray) -> Result:
@@ -106,20 +131,20 @@ class Decoder:
             if result.embedding is None:
                 self._unwhitened[trial.number] = epoch
             return result
-        ranked = self._ranked_result(trial, result.embedding, calibration.score(result.embedding[None])[0])
+        ranked = self._ranked_result(result, calibration.score(result.embedding[None])[0])
         self.ranker.observe(result.embedding)
         return ranked
 
     def _embed(self, trial: Trial, epoch: np.ndarray) -> Result:
         try:
-            return Result(trial, self._calibrator.prepare(self.embedder(epoch)[None])[0])
+            return Result(trial, self._calibrator.prepare(self.embedder(epoch)[None])[0], epoch)
         except Exception as error:  # one failed inference must cost one trial, not the session
             log.debug("Inference failed.", exc_info=True)
             return Result(replace(trial, status=Status.DROPPED, reason=f"inference failed: {str(error)[:200]}"))
 
-    def _ranked_result(self, trial: Trial, embedding: np.ndarray, scores: np.ndarray) -> Result:
-        calibration = self.ranker.calibration
-        assert calibration is not None
+    def _ranked_result(self, result: Result, scores: np.ndarray) -> Result:
+        calibration, trial, embedding = self.ranker.calibration, result.trial, result.embedding
+        assert calibration is not None and embedding is not None
         answer = self._answers.single(calibration, embedding, scores)
         accumulated = self._answers.accumulated(calibration, embedding, trial.marker, answer) if self._pooled else None
-        return Result(replace(trial, answer=answer, accumulated=accumulated), embedding)
+        return replace(result, trial=replace(trial, answer=answer, accumulated=accumulated))

@@ -1,5 +1,6 @@
 """Keeps the calibration: fitted on the first trials, then refitted on the latest ones."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -28,6 +29,8 @@ class Ranker:
         self._calibrator, self._shown, self._defer = calibrator, shown, defer
         self._refit = refit and calibrator.adaptive
         self._history: deque[np.ndarray] = deque()
+        self.observed = 0
+        self.refit_until = math.inf
         self._since_window = 0
         self._coming: Callable[[], Calibration] | None = None
 
@@ -38,9 +41,16 @@ class Ranker:
         self._since_window, self._coming = 0, None
         return scores
 
+    def use(self, calibrator: Calibrator) -> None:
+        """Fit for other candidates, on the trials at hand."""
+        self._calibrator = calibrator
+        if self.calibration is not None:
+            self.start(np.array(self._history))
+
     def observe(self, embedding: np.ndarray) -> None:
         """Take in a trial that has been scored."""
-        if not self._refit:
+        self.observed += 1
+        if not self._refit or self.observed > self.refit_until:
             return
         self._history.append(embedding)
         self._since_window += 1

@@ -22,6 +22,7 @@ def describe(info: Element) -> StreamDescription:
         textual=_text(info, "channel_format") == "string",
         reference="average" if average else "+".join(references) or None,
         simulated=_text(info, "desc/simulated") == "true",
+        adaptive=_text(info, "desc/adaptive") == "true",
     )
 
 

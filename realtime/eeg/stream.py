@@ -23,6 +23,8 @@ class Channel:
 
 @dataclass(frozen=True)
 class StreamDescription:
+    """An `adaptive` marker stream drops stimuli from its schedule as the decoder settles them."""
+
     name: str
     sfreq: float
     channels: tuple[Channel, ...]
@@ -30,6 +32,7 @@ class StreamDescription:
     textual: bool = False
     reference: str | None = None
     simulated: bool = False
+    adaptive: bool = False
 
     def require_within_limits(self) -> None:
         if self.textual:

@@ -2,6 +2,8 @@
 
 import re
 
+from realtime.eeg.stream import Channel
+
 _MICROVOLTS = {
     "nv": 1e-3, "nanovolt": 1e-3,
     "uv": 1.0, "μv": 1.0, "muv": 1.0, "microvolt": 1.0,
@@ -22,3 +24,8 @@ def microvolts_per(unit: str) -> float | None:
     if match is None or match[2] not in _MICROVOLTS:
         return None
     return float(match[1] or 1) * _MICROVOLTS[match[2]] or None
+
+
+def likely_gain(channel: Channel, unit: str | None) -> float:
+    """Microvolts per stored value, for showing and exporting: what is not a known voltage is taken as microvolts."""
+    return (microvolts_per(unit or channel.unit) or 1.0) * (1.0 if unit else channel.scale)

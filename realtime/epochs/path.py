@@ -19,6 +19,14 @@ def require_streamable(spec: EpochSpec) -> None:
         raise UserError("This model takes THINGS-MEG's published epochs, not recordings. Use evaluate --dataset.")
 
 
+def require_fit(spec: EpochSpec | None, stream: StreamDescription, rig: Rig) -> None:
+    """Refuse a stream that cannot be recorded, or with a `spec` one that cannot be decoded."""
+    stream.require_within_limits()
+    rig.apply(stream)
+    if spec is not None:
+        SignalPath(spec, stream, rig, MarkerFilter(None))
+
+
 class SignalPath:
     """One EEG stream's chunks and markers in; one epoch or refusal per stimulus marker out."""
 

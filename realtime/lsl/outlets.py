@@ -23,5 +23,12 @@ def eeg_outlet(stream: StreamDescription, name: str, *, sample_format: str = "fl
     return pylsl.StreamOutlet(info)
 
 
-def marker_outlet(name: str, *, kind: str = "Markers") -> pylsl.StreamOutlet:
-    return pylsl.StreamOutlet(pylsl.StreamInfo(name, kind, 1, pylsl.IRREGULAR_RATE, "string", uuid.uuid4().hex))
+def marker_outlet(name: str, *, kind: str = "Markers", adaptive: bool = False) -> pylsl.StreamOutlet:
+    info = pylsl.StreamInfo(name, kind, 1, pylsl.IRREGULAR_RATE, "string", uuid.uuid4().hex)
+    if adaptive:
+        info.desc().append_child_value("adaptive", "true")
+    return pylsl.StreamOutlet(info)
+
+
+def lsl_time() -> float:
+    return float(pylsl.local_clock())

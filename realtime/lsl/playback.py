@@ -7,13 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from realtime.eeg.markers import canonical_marker
 from realtime.eeg.stream import Marker
-from realtime.eeg.triggers import TriggerReader
+from realtime.eeg.triggers import trigger_columns
 from realtime.epochs.buffer import nearest_sample
 from realtime.epochs.clock import settle
-from realtime.epochs.onsets import ECHO_S
 from realtime.lsl.publisher import Publisher
+from realtime.recordings.events import recording_events
 from realtime.recordings.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -55,18 +54,12 @@ def for_playback(recording: Recording) -> Recording:
             )
         stamps_s[first:stop] = start_s + np.arange(stop - first) / recording.stream.sfreq
 
-    triggers = TriggerReader(recording.stream, recording.rig.markers)
-    markers = [Marker(float(stamps_s[row]), code) for row, code in triggers.events(recording.samples)]
     rising_s = np.maximum.accumulate(times_s)
-    codes = {code: np.array([m.time_s for m in markers if m.text == code]) for code in {m.text for m in markers}}
-    for marker in recording.markers:
-        if rising_s[0] <= marker.time_s <= rising_s[-1]:
-            time_s = float(stamps_s[nearest_sample(rising_s, marker.time_s)])
-            if not (np.abs(codes.get(canonical_marker(marker.text), np.empty(0)) - time_s) < ECHO_S).any():
-                markers.append(Marker(time_s, marker.text))
+    events = recording_events(recording, rising_s)
+    markers = [Marker(float(stamps_s[nearest_sample(rising_s, event.time_s)]), event.text) for event in events]
 
     stream = recording.rig.apply(recording.stream)
-    taken = {*triggers.columns, *TriggerReader(stream, None).columns}
+    taken = {*trigger_columns(recording.stream, recording.rig.markers), *trigger_columns(stream, None)}
     kept = [column for column in range(len(stream.channels)) if column not in taken]
     channels = [stream.channels[column] for column in kept]
     if recording.rig.unit is not None:

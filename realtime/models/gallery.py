@@ -1,6 +1,7 @@
 """A gallery: the candidates that a model chooses among."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +34,10 @@ class Gallery:
         counts = {len(self.ids), len(set(self.ids)), len(self.embeddings), len(self.thumbnails), len(self.seen)}
         if len(counts) > 1 or self.embeddings.ndim != 2 or not np.isfinite(self.embeddings).all():
             raise ValueError("its ids and embeddings do not match up")
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.ids)}
 
     def to_bytes(self) -> bytes:
         members = {f"thumbnails/{index}.webp": content for index, content in enumerate(self.thumbnails)}

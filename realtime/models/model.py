@@ -100,9 +100,13 @@ class Model:
         return self.gallery if path is None else load_gallery(path, self.manifest.model_id)
 
 
+def model_path(source: str | Path) -> Path:
+    """The string `demo` names the shipped model."""
+    return DEMO_MODEL if source == "demo" else Path(source)
+
+
 def load_model(source: str | Path) -> Model:
-    """Open a model file. The string `demo` names the shipped model."""
-    path = DEMO_MODEL if source == "demo" else Path(source)
+    path = model_path(source)
     with damage_reported(path, "model"):
         fields, members = unpack(path.read_bytes(), "model", path)
         head = {

@@ -70,3 +70,10 @@ class AppendFile:
             if self.failing:
                 log.warning("Writing %s again.", self.path)
             self.failing = False
+
+
+def end_last_line(path: Path) -> None:
+    """Before appending to a file of lines, remove a last one that a power loss cut short."""
+    if path.exists():
+        with path.open("r+b") as file:
+            file.truncate(file.read().rfind(b"\n") + 1)

@@ -21,6 +21,7 @@ class Recording:
     markers: tuple[Marker, ...]
     start_s: float
     rig: Rig = field(default_factory=Rig)
+    adaptive: bool = False
 
     @property
     def duration_s(self) -> float:

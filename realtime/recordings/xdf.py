@@ -51,12 +51,16 @@ def read_xdf(path: Path, rig: Rig) -> list[Recording]:
         raise UserError(f"{path} has no stream {wanted} with samples. {_inventory(streams)} Choose with --eeg.")
     starts_s = [part.local(part.stamps_s[0]) for part in parts]
     markers: list[list[Marker]] = [[] for _ in parts]
-    for stream in _choose(path, streams, rig.markers, "marker"):
+    marker_streams = _choose(path, streams, rig.markers, "marker")
+    adaptive = any(stream.description.adaptive for stream in marker_streams)
+    for stream in marker_streams:
         for marker in MarkerSamples(stream.description.sfreq).markers(stream.values[:, 0], stream.stamps_s):
             index = max(bisect_right(starts_s, stream.local(marker.time_s)) - 1, 0)
             markers[index].append(Marker(stream.offsets.translate(marker.time_s, parts[index].offsets), marker.text))
     return [
-        Recording(path, p.description, p.values, p.stamps_s, tuple(m), p.stamps_s[0] - (s - starts_s[0]), saved)
+        Recording(
+            path, p.description, p.values, p.stamps_s, tuple(m), p.stamps_s[0] - (s - starts_s[0]), saved, adaptive
+        )
         for p, m, s in zip(parts, markers, starts_s, strict=True)
     ]
 

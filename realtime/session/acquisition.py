@@ -41,7 +41,12 @@ class Orphan:
     marker: Marker
 
 
-Event = Started | Chunk | Marker | Orphan | Ended
+@dataclass(frozen=True)
+class Adaptive:
+    """The markers that follow come from an adaptive schedule."""
+
+
+Event = Started | Chunk | Marker | Orphan | Adaptive | Ended
 
 
 class Acquisition:
@@ -70,6 +75,7 @@ class Acquisition:
             self.markers = self._begin(markers, self.markers)
             self._marker_samples = MarkerSamples(markers.stream.sfreq)
             log.info("Markers come from '%s'.", markers.stream.name)
+            events += [Adaptive()] * markers.stream.adaptive
         if eeg is not self.eeg and not eeg.lost:
             events += self._end_eeg()
             self.eeg = self._begin(eeg, None)

@@ -81,7 +81,7 @@ def _by_repetitions(embeddings: dict[str, np.ndarray], setup: Setup, board: Scor
     table = []
     typical = int(np.median([len(rows) for rows in embeddings.values()]))
     for count in (2**power for power in range(typical.bit_length())):
-        tally = board.single
+        tally = board.accuracy.single
         if count > 1:
             means = {
                 m: r[: len(r) // count * count].reshape(-1, count, r.shape[1]).mean(axis=1)
@@ -110,6 +110,6 @@ def _batch(embeddings: dict[str, np.ndarray], setup: Setup) -> dict[str, Any]:
 
 
 def _score_together(rows: dict[str, np.ndarray], setup: Setup) -> tuple[np.ndarray, np.ndarray]:
-    columns = {name: column for column, name in enumerate(setup.gallery.ids)}
+    columns = setup.gallery.columns
     truth = np.repeat([columns[setup.truth[marker]] for marker in rows], [len(part) for part in rows.values()])
     return setup.calibrator.batch(setup.calibrator.prepare(np.concatenate(list(rows.values()))), len(rows)), truth

@@ -11,6 +11,7 @@ from typing import TypeVar
 from realtime.decoding.records import Revision, Trial
 from realtime.epochs.outcomes import Status
 from realtime.session.acquisition import Event, Started
+from realtime.session.insights import Insights
 from realtime.session.scoring import Conditions, Tally
 
 _Item = TypeVar("_Item")
@@ -21,6 +22,7 @@ class State(StrEnum):
     RECORDING = "Recording"
     CALIBRATING = "Calibrating"
     DECODING = "Decoding"
+    PAUSED = "Paused"
     FINISHED = "Finished"
 
 
@@ -37,6 +39,7 @@ class Snapshot:
     by_repetitions: dict[int, Tally] = field(default_factory=dict)
     conditions: Conditions | None = None
     latency_ms: float | None = None
+    insights: Insights | None = None
 
 
 class Feed(logging.Handler):

@@ -50,6 +50,7 @@ def decode_files(paths: list[Path], setup: Setup, rig: Rig, out: Path) -> dict[s
     markers = MarkerFilter(setup.keys)
     sources = open_recordings(paths, setup, rig, markers)
     ledger = Ledger(SessionFolder(out, new_settings(setup, rig)), setup)
+    ledger.use_gallery(setup, 0)
     ledger.scoreboard.simulated = any(recording.stream.simulated for recording, _ in sources)
     if setup.truth and setup.calibrator.adaptive and any(path.name.startswith("raw_eeg_") for path in paths):
         log.info(DEVELOPMENT_NOTE)
@@ -59,6 +60,7 @@ def decode_files(paths: list[Path], setup: Setup, rig: Rig, out: Path) -> dict[s
         latency_ms = 1000 * (time.perf_counter() - began_s)
         for result in results:
             ledger.add(result.trial if result.embedding is None else replace(result.trial, latency_ms=latency_ms))
+            ledger.observe(result)
             for revision in refiner.add(result):
                 ledger.add(revision)
 
@@ -66,6 +68,8 @@ def decode_files(paths: list[Path], setup: Setup, rig: Rig, out: Path) -> dict[s
     with threadpool_limits(1):
         try:
             for recording, path in sources:
+                if recording.adaptive:
+                    decoder.expect_adaptive_schedule()
                 for outcome in recording_outcomes(recording, path):
                     began_s = time.perf_counter()
                     keep(decoder.push(outcome, str(recording.path)), began_s)

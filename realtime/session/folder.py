@@ -3,7 +3,7 @@
 import io
 import json
 import logging
-from collections.abc import Iterator
+import platform
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -12,17 +12,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from realtime.calibration.calibrator import Calibration
 from realtime.decoding.options import DecodingOptions
 from realtime.decoding.records import Revision, Trial
 from realtime.eeg.rig import Rig
+from realtime.epochs.spec import EpochSpec
 from realtime.errors import UserError
 from realtime.files import require_writable_folder, write_atomically
 from realtime.models.archive import Frozen
-from realtime.recordings.append_file import AppendFile
+from realtime.recordings.append_file import AppendFile, end_last_line
+from realtime.session.controls import Control
+from realtime.session.insights import Insights
 from realtime.session.setup import Setup
 
 log = logging.getLogger(__name__)
@@ -33,17 +36,25 @@ SUMMARY = "summary.json"
 TRIALS = "trials.jsonl"
 REVISIONS = "revisions.jsonl"
 CALIBRATION = "calibration.npz"
+CONTROLS = "controls.jsonl"
+INSIGHTS = "insights.npz"
 LOG = "session.log"
+REPORT = "report.html"
+_LIBRARIES = ("numpy", "scipy", "mne", "pylsl")
 
 
 class SessionSettings(Frozen):
-    """How a session was started. `sources` has the paths of its model, gallery and stimulus table."""
+    """How a session was started. `sources` has the paths of its model, gallery and table, `hashes` their SHA-256."""
 
     version: int = FORMAT_VERSION
     software: str
     started: str
+    libraries: dict[str, str]
     sources: dict[str, str]
+    hashes: dict[str, str]
     model_id: str | None
+    spec: EpochSpec | None
+    device: str | None
     options: DecodingOptions
     rig: Rig
 
@@ -52,16 +63,20 @@ def new_settings(setup: Setup | None, rig: Rig) -> SessionSettings:
     return SessionSettings(
         software=f"bicap-live {version('bicap-live')}",
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        libraries={"python": platform.python_version(), "onnxruntime": onnxruntime.__version__}
+        | {name: version(name) for name in _LIBRARIES},
         sources=setup.sources if setup else {},
+        hashes=setup.hashes if setup else {},
+        spec=setup.model.manifest.spec if setup else None,
+        device=setup.encoder.device if setup else None,
         model_id=setup.model.manifest.model_id if setup else None,
         options=setup.options if setup else DecodingOptions(),
         rig=rig,
     )
 
 
-def default_folder() -> Path:
-    stem = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
-    return _first_free(Path("sessions") / stem)
+def default_folder(parent: Path = Path("sessions"), suffix: str = "") -> Path:
+    return first_free(parent / f"{datetime.now():%Y-%m-%d_%H-%M-%S}{suffix}")
 
 
 def require_unused(path: Path) -> None:
@@ -85,34 +100,38 @@ class SessionFolder:
         except Timeout:
             raise UserError(f"Another session is running in {path}.") from None
         if settings is None:
-            for name in (TRIALS, REVISIONS):
-                _end_last_line(path / name)
+            for name in (TRIALS, REVISIONS, CONTROLS):
+                end_last_line(path / name)
         else:
             with (path / SETTINGS).open("x", encoding="utf-8") as file:
                 file.write(settings.model_dump_json(indent=1))
-        self._trials, self._revisions, self._log = (
-            AppendFile(path / name, resume=settings is None) for name in (TRIALS, REVISIONS, LOG)
+        self._trials, self._revisions, self._controls, self._log = (
+            AppendFile(path / name, resume=settings is None) for name in (TRIALS, REVISIONS, CONTROLS, LOG)
         )
         self._handler = _LogHandler(self._log)
         logging.getLogger("realtime").addHandler(self._handler)
 
     @property
     def files(self) -> tuple[AppendFile, ...]:
-        return self._trials, self._revisions
+        return self._trials, self._revisions, self._controls
 
     def next_recording(self) -> Path:
-        return _first_free(self.path / "recording.xdf")
+        return first_free(self.path / "recording.xdf")
 
     def append(self, record: Trial | Revision, line: str) -> None:
         (self._trials if isinstance(record, Trial) else self._revisions).append(f"{line}\n".encode())
 
+    def append_control(self, control: Control) -> None:
+        self._controls.append(f"{control.model_dump_json(exclude_defaults=True)}\n".encode())
+
+    def save_insights(self, insights: Insights) -> None:
+        self._save_arrays(INSIGHTS, asdict(insights))
+
     def save_calibration(self, calibration: Calibration, mvnn: np.ndarray | None) -> None:
         """The window determines the fit. The fitted transform is stored beside it, for other programs."""
         whitener = calibration.fitted.whitener
-        arrays: dict[str, Any] = asdict(whitener) | ({} if mvnn is None else {"mvnn": mvnn})
-        buffer = io.BytesIO()
-        np.savez(buffer, window=calibration.window, **arrays)
-        self._replace(CALIBRATION, buffer.getvalue())
+        arrays = {"window": calibration.window, **asdict(whitener)}
+        self._save_arrays(CALIBRATION, arrays if mvnn is None else arrays | {"mvnn": mvnn})
 
     def save_summary(self, summary: dict[str, Any]) -> None:
         self._replace(SUMMARY, json.dumps(summary, indent=1).encode())
@@ -123,6 +142,11 @@ class SessionFolder:
         logging.getLogger("realtime").removeHandler(self._handler)
         self._log.close()
         self._lock.release()
+
+    def _save_arrays(self, name: str, arrays: dict[str, Any]) -> None:
+        buffer = io.BytesIO()
+        np.savez(buffer, **arrays)
+        self._replace(name, buffer.getvalue())
 
     def _replace(self, name: str, content: bytes) -> None:
         try:
@@ -147,50 +171,6 @@ class _LogHandler(logging.Handler):
                 self._writing = False
 
 
-def read_settings(path: Path) -> SessionSettings:
-    if not (path / SETTINGS).is_file():
-        raise UserError(f"{path} is not a session folder: it has no {SETTINGS}.")
-    try:
-        fields = json.loads((path / SETTINGS).read_bytes())
-        if fields["version"] > FORMAT_VERSION:
-            raise UserError(f"The session {path} has format version {fields['version']}. Upgrade bicap-live.")
-        return SessionSettings.model_validate(fields)
-    except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError) as error:
-        raise UserError(f"{path / SETTINGS} is damaged.") from error
-
-
-def read_records(path: Path) -> list[Trial | Revision]:
-    """Trials and revisions in the order they were made."""
-    records: list[Trial | Revision] = [*_read_lines(path / TRIALS, Trial), *_read_lines(path / REVISIONS, Revision)]
-    return sorted(records, key=lambda record: record.number if isinstance(record, Trial) else record.after_trial + 0.5)
-
-
-def read_calibration(path: Path) -> tuple[np.ndarray, np.ndarray | None] | None:
-    """The embeddings that the saved calibration was fitted on, and the MVNN matrix of a model that has one."""
-    if not (path / CALIBRATION).exists():
-        return None
-    try:
-        with np.load(path / CALIBRATION, allow_pickle=False) as saved:
-            return saved["window"], saved.get("mvnn")
-    except Exception as error:  # zip and NumPy raise all kinds for a damaged file
-        raise UserError(f"{path / CALIBRATION} is damaged. Delete it to calibrate afresh.") from error
-
-
-def _read_lines(path: Path, kind: type[Trial] | type[Revision]) -> Iterator[Trial | Revision]:
-    """A last line without its end was cut short by a power loss, and is left out."""
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
-        try:
-            yield kind.from_json(json.loads(line))
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{path}, line {number} is damaged.") from error
-
-
-def _end_last_line(path: Path) -> None:
-    if path.exists():
-        with path.open("r+b") as file:
-            file.truncate(file.read().rfind(b"\n") + 1)
-
-
-def _first_free(path: Path) -> Path:
+def first_free(path: Path) -> Path:
     names = (path if n == 1 else path.with_name(f"{path.stem}-{n}{path.suffix}") for n in count(1))
     return next(name for name in names if not name.exists())

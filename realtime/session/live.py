@@ -1,30 +1,30 @@
 """A live session: its threads, its folder and its end."""
 
 import logging
+import queue
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from realtime.decoding.records import Trial
 from realtime.eeg.markers import RESULTS_STREAM
 from realtime.eeg.rig import Rig
-from realtime.eeg.stream import StreamDescription
-from realtime.epochs.onsets import MarkerFilter
-from realtime.epochs.path import SignalPath, require_streamable
+from realtime.epochs.path import require_fit, require_streamable
 from realtime.lsl.connections import Connections
 from realtime.lsl.discovery import SEARCH_S
 from realtime.lsl.outlets import marker_outlet
 from realtime.recordings.xdf_writer import XdfWriter
 from realtime.session.acquisition import Acquisition, Event, Started
+from realtime.session.controls import Action
 from realtime.session.feed import Feed, Snapshot, State
-from realtime.session.folder import SessionFolder, new_settings, read_calibration, read_records, require_unused
+from realtime.session.folder import SessionFolder, new_settings, require_unused
 from realtime.session.ledger import Ledger
 from realtime.session.live_decoding import LiveDecoding
 from realtime.session.setup import Setup
@@ -47,11 +47,13 @@ class LiveSession:
     def __init__(self, setup: Setup | None, rig: Rig, out: Path, *, resume: bool = False) -> None:
         if setup is not None:
             require_streamable(setup.model.manifest.spec)
-        self.setup, self.rig, self.out = setup, rig, out
+        self.rig, self.out, self._resumed = rig, out, resume
+        # The setup in force, and the trial after which it took over.
+        self.stage = (setup, 0)
+        self._requests: queue.SimpleQueue[Action | Setup] = queue.SimpleQueue()
         self.feed = Feed()
         self.summary: dict[str, Any] = {}
         self._folder = SessionFolder(out, None) if resume else None
-        self._earlier = (read_records(out), read_calibration(out)) if resume else ([], None)
         if not resume:
             require_unused(out)
         self._stop = threading.Event()
@@ -60,6 +62,14 @@ class LiveSession:
         self._decoding: LiveDecoding | None = None
         self._failures: Counter[str] = Counter()
         self._thread = threading.Thread(target=self._guarded, args=(self._run,), name="session")
+
+    @property
+    def setup(self) -> Setup | None:
+        return self.stage[0]
+
+    def request(self, change: Action | Setup) -> None:
+        """Pause, continue or recalibrate; or go on with a setup that differs in its gallery. Any thread may ask."""
+        self._requests.put(change)
 
     def start(self) -> None:
         self._thread.start()
@@ -76,6 +86,11 @@ class LiveSession:
     @property
     def ended(self) -> bool:
         return self._thread.ident is not None and not self._thread.is_alive()
+
+    @property
+    def hears_markers(self) -> bool:
+        acquisition = self._acquisition
+        return acquisition is not None and acquisition.receiving and acquisition.markers is not None
 
     def result(self) -> dict[str, Any]:
         """Wait for the end, and give the summary or raise what ended the session."""
@@ -95,11 +110,13 @@ class LiveSession:
             return Snapshot(state, source, simulated, acquisition.recorded_s, failing)
         with decoding.ledger.lock:
             board = decoding.ledger.scoreboard
-            tallies = (dict(board.counts), board.single, dict(board.by_repetitions), board.conditions)
+            tallies = (dict(board.counts), board.accuracy.single, dict(board.accuracy.by_repetitions), board.conditions)
             latencies_ms = board.latencies_ms[-_RECENT_LATENCIES:]
         latency_ms = float(np.median(latencies_ms)) if latencies_ms else None
-        window_count = decoding.decoder.window_count
-        return Snapshot(state, source, simulated, acquisition.recorded_s, failing, window_count, *tallies, latency_ms)
+        window_count, insights = decoding.decoder.window_count, decoding.ledger.insights
+        return Snapshot(
+            state, source, simulated, acquisition.recorded_s, failing, window_count, *tallies, latency_ms, insights
+        )
 
     def _state(self) -> State:
         if self.ended:
@@ -108,6 +125,8 @@ class LiveSession:
             return State.WAITING
         if self._decoding is None:
             return State.RECORDING
+        if self._decoding.paused:
+            return State.PAUSED
         return State.CALIBRATING if self._decoding.decoder.ranker.calibration is None else State.DECODING
 
     def _guarded(self, work: Callable[..., None], *arguments: Any) -> None:
@@ -124,7 +143,8 @@ class LiveSession:
             logging.getLogger("realtime").addHandler(self.feed)
             stack.callback(logging.getLogger("realtime").removeHandler, self.feed)
             outlet = marker_outlet(RESULTS_STREAM) if self.setup is not None else None
-            connections = Connections(self.rig, self._check)
+            spec = None if self.setup is None else self.setup.model.manifest.spec
+            connections = Connections(self.rig, partial(require_fit, spec, rig=self.rig))
             watcher = threading.Thread(target=self._guarded, args=(self._watch, connections), name="connections")
             watcher.start()
             stack.callback(watcher.join)
@@ -138,6 +158,8 @@ class LiveSession:
                 if not connections.changes.empty():
                     self._dispatch(acquisition.adopt(*connections.changes.get()), acquisition)
                 self._dispatch(acquisition.poll(), acquisition)
+                if self._decoding is not None and not self._requests.empty():
+                    self._attempt(self._obey, self._decoding, self._requests.get())
             self._dispatch(acquisition.finish(), acquisition)
         if outlet is not None and outlet.have_consumers():
             time.sleep(_LINGER_S)
@@ -153,10 +175,12 @@ class LiveSession:
                     file.sync()
             self._stop.wait(_REFRESH_S)
 
-    def _check(self, stream: StreamDescription) -> None:
-        stream.require_within_limits()
-        if self.setup is not None:
-            SignalPath(self.setup.model.manifest.spec, stream, self.rig, MarkerFilter(None))
+    def _obey(self, decoding: LiveDecoding, change: Action | Setup) -> None:
+        if isinstance(change, Setup):
+            self.stage = (change, decoding.use_gallery(change))
+            log.info("The gallery is now %s.", change.sources.get("gallery"))
+        else:
+            decoding.control(change)
 
     def _open(self, stack: ExitStack, publish: Callable[[str], None]) -> Acquisition:
         setup = self.setup
@@ -172,8 +196,10 @@ class LiveSession:
                 setup, self.rig, Ledger(self._folder, setup, publish), self.feed.records.append
             )
             stack.callback(self._decoding.finish)
-            self._decoding.resume(*self._earlier)
-            self.feed.records.extend(record for record in self._earlier[0] if isinstance(record, Trial))
+            if self._resumed:
+                self.stage = (setup, self._decoding.resume(self.out))
+            else:
+                self._decoding.ledger.use_gallery(setup, 0)
         self._acquisition = acquisition
         return acquisition
 

@@ -3,23 +3,25 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-
-import numpy as np
+from pathlib import Path
 
 from realtime.decoding.decoder import Result
 from realtime.decoding.records import Revision, Trial
 from realtime.eeg.offsets import ClockOffsets
 from realtime.eeg.rig import Rig
-from realtime.eeg.stream import Marker
+from realtime.eeg.stream import Chunk, Marker
 from realtime.epochs.onsets import MarkerFilter
 from realtime.epochs.outcomes import Epoch, Refusal, Status, cause
 from realtime.epochs.path import SignalPath
 from realtime.errors import UserError
-from realtime.session.acquisition import Ended, Event, Orphan, Started
+from realtime.session.acquisition import Adaptive, Ended, Event, Orphan, Started
+from realtime.session.controls import Action, Control, last_stage
 from realtime.session.ledger import Ledger
+from realtime.session.saved import read_calibration, read_controls, read_insights, read_records
 from realtime.session.setup import Setup
 
 log = logging.getLogger(__name__)
@@ -41,20 +43,59 @@ class LiveDecoding:
         self.path: SignalPath | None = None
         self._offsets = ClockOffsets()
         self._causes: set[str] = set()
+        self._pauses: deque[tuple[float, float]] = deque(maxlen=100)
+        self._newest_s = 0.0
 
-    def resume(self, records: list[Trial | Revision], saved: tuple[np.ndarray, np.ndarray | None] | None) -> None:
-        """Carry on from a folder's records, and from its calibration's window and MVNN matrix."""
+    def resume(self, folder: Path) -> int:
+        """Carry on from a folder's records and calibration. Gives the trial after which its gallery took over."""
+        records, since = read_records(folder), last_stage(read_controls(folder)).after_trial
         for record in records:
-            self.ledger.scoreboard.add(record)
+            if (record.number if isinstance(record, Trial) else record.after_trial) > since:
+                self.ledger.scoreboard.add(record)
+                self._announce(record)
+            elif isinstance(record, Trial):
+                self.ledger.scoreboard.count(record)
         self.decoder.last_number = max((r.number for r in records if isinstance(r, Trial)), default=0)
-        if saved is not None:
+        if (saved := read_calibration(folder)) is not None:
             window, self.decoder.embedder.mvnn = saved
             self.decoder.ranker.start(window)
+        if (insights := read_insights(folder)) is not None and len(insights.before) == len(self._setup.gallery.ids):
+            self.ledger.insights = insights
+        return since
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._pauses) and self._pauses[-1][1] == math.inf
+
+    def control(self, action: Action) -> None:
+        """A pause covers the trials whose onset falls in it."""
+        now_s = self._newest_s + self._offsets.at(self._newest_s)
+        if action is Action.PAUSE and not self.paused:
+            self._pauses.append((now_s, math.inf))
+        elif action is Action.CONTINUE and self.paused:
+            self._pauses[-1] = (self._pauses[-1][0], now_s)
+        elif action is Action.RECALIBRATE:
+            self._keep(self.decoder.recalibrate(), time.perf_counter())
+        with self.ledger.lock:
+            self.ledger.folder.append_control(Control(after_trial=self.decoder.last_number, action=action))
+
+    def use_gallery(self, setup: Setup) -> int:
+        """Gives the trial after which it takes over."""
+        self._batches.submit(lambda: self._revise(self._refiner.refine())).exception()
+        setup.calibrator.method = self._setup.calibrator.method
+        self.decoder.use_gallery(setup.calibrator, setup.gallery)
+        self._setup, self._refiner = setup, setup.refiner()
+        self.ledger.use_gallery(setup, self.decoder.last_given)
+        return self.decoder.last_given
 
     def handle(self, event: Event, arrival_s: float) -> None:
         """`arrival_s` is when the event was read, on `time.perf_counter`."""
+        if isinstance(event, Chunk):
+            self._newest_s = event.stamps_s[-1]
         if isinstance(event, Started):
             self._start(event)
+        elif isinstance(event, Adaptive):
+            self.decoder.expect_adaptive_schedule()
         elif isinstance(event, Ended):
             self._end("the EEG stream ended", arrival_s)
         elif isinstance(event, Orphan):
@@ -100,6 +141,8 @@ class LiveDecoding:
                 self._causes.add(cause(outcome.reason))
                 log.warning("A trial was %s (%s).", outcome.status, outcome.reason)
             local = replace(outcome, onset_s=outcome.onset_s + self._offsets.at(outcome.onset_s))
+            if any(start_s < local.onset_s <= stop_s for start_s, stop_s in self._pauses):
+                local = Refusal(local.onset_s, local.marker, Status.DROPPED, "paused")
             self._keep(self.decoder.push(local), arrival_s)
 
     def _keep(self, results: list[Result], arrival_s: float) -> None:
@@ -107,10 +150,15 @@ class LiveDecoding:
             latency_ms = None if result.embedding is None else 1000 * (time.perf_counter() - arrival_s)
             self._record(replace(result.trial, latency_ms=latency_ms))
         if results:
-            self._later(lambda: self._revise([revision for r in results for revision in self._refiner.add(r)]))
+            self._later(lambda: self._refine(results))
         if (calibration := self.decoder.ranker.calibration) is not self._saved and calibration is not None:
             self._saved, mvnn = calibration, self.decoder.embedder.mvnn
             self._later(lambda: self.ledger.folder.save_calibration(calibration, mvnn))
+
+    def _refine(self, results: list[Result]) -> None:
+        for result in results:
+            self.ledger.observe(result)
+            self._revise(self._refiner.add(result))
 
     def _revise(self, revisions: list[Revision]) -> None:
         for revision in revisions:

@@ -6,8 +6,9 @@ from pathlib import Path
 from realtime.decoding.options import DecodingOptions
 from realtime.eeg.rig import Rig
 from realtime.errors import UserError
-from realtime.session.folder import read_settings
+from realtime.session.controls import last_stage
 from realtime.session.live import LiveSession
+from realtime.session.saved import read_calibration, read_controls, read_records, read_settings
 from realtime.session.setup import Setup
 
 
@@ -24,9 +25,14 @@ def resumed_session(
     for name in sorted(options.model_fields_set - {"limit"}):
         if getattr(options, name) != getattr(saved.options, name):
             raise UserError(f"--{name.replace('_', '-')} differs from the session's. Leave it out, or start anew.")
-    if added := sorted(moved.keys() - saved.sources.keys()):
+    # Damage shows now, before the session waits for its streams.
+    read_records(folder)
+    read_calibration(folder)
+    stage = last_stage(read_controls(folder)).stage
+    last = saved.sources | ({"gallery": stage.path} if stage and stage.path else {})
+    if added := sorted(moved.keys() - last.keys()):
         raise UserError(f"The session {folder} was started without --{added[0]}. Leave it out, or start anew.")
-    sources = {**saved.sources, **moved}
+    sources = {**last, **moved}
     gallery, table = (Path(sources[name]) if name in sources else None for name in ("gallery", "stimuli"))
     options = saved.options.model_copy(update={"limit": options.limit})
     setup = Setup.load(sources["model"], gallery, table, options, device)

@@ -1,7 +1,7 @@
 """Everything a run needs, loaded and checked before it starts."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,9 +12,10 @@ from realtime.decoding.options import DecodingOptions
 from realtime.decoding.ranker import Defer, when_needed
 from realtime.decoding.refiner import Refiner
 from realtime.errors import UserError, listing
+from realtime.files import sha256
 from realtime.models.encoder import Encoder
 from realtime.models.gallery import Gallery
-from realtime.models.model import Model, load_model
+from realtime.models.model import Model, load_model, model_path
 from realtime.stimuli.table import StimulusTable, read_stimulus_table
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ class Setup:
     table: StimulusTable | None
     truth: dict[str, str]
     sources: dict[str, str] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -47,13 +49,23 @@ class Setup:
         gallery = model.gallery_at(gallery_path)
         table = None if table_path is None else read_stimulus_table(table_path)
         encoder = Encoder(model.encoder, model.manifest.spec.input_shape, device)
-        if encoder.dimensions != gallery.embeddings.shape[1]:
-            raise UserError(f"The gallery is damaged: its embeddings do not fit the model {model_source}.")
+        calibrator = _calibrator(model, gallery, encoder, options)
         log.info("The encoder runs on %s.", encoder.device.upper())
-        calibrator = Calibrator(gallery.embeddings, options.method, model.manifest.calibration, options.without)
         given = {"model": model_source, "gallery": gallery_path, "stimuli": table_path}
         sources = {name: str(p if p == "demo" else Path(p).resolve()) for name, p in given.items() if p is not None}
-        return cls(model, gallery, encoder, calibrator, options, table, _truth(table, gallery), sources)
+        hashes = {name: sha256(model_path(source)) for name, source in sources.items()}
+        return cls(model, gallery, encoder, calibrator, options, table, _truth(table, gallery), sources, hashes)
+
+    def with_gallery(self, path: Path) -> Self:
+        gallery = self.model.gallery_at(path)
+        return replace(
+            self,
+            gallery=gallery,
+            calibrator=_calibrator(self.model, gallery, self.encoder, self.options),
+            truth=_truth(self.table, gallery),
+            sources=self.sources | {"gallery": str(path.resolve())},
+            hashes=self.hashes | {"gallery": sha256(path)},
+        )
 
     @property
     def keys(self) -> frozenset[str] | None:
@@ -66,6 +78,12 @@ class Setup:
 
     def refiner(self) -> Refiner:
         return Refiner(self.calibrator, self.gallery.ids, pooled=self.table is not None)
+
+
+def _calibrator(model: Model, gallery: Gallery, encoder: Encoder, options: DecodingOptions) -> Calibrator:
+    if encoder.dimensions != gallery.embeddings.shape[1]:
+        raise UserError("The gallery is damaged: its embeddings do not fit the model.")
+    return Calibrator(gallery.embeddings, options.method, model.manifest.calibration, options.without)
 
 
 def _truth(table: StimulusTable | None, gallery: Gallery) -> dict[str, str]:

@@ -11,7 +11,7 @@ from realtime.eeg.markers import canonical_marker, is_stimulus
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Chunk, Marker, StreamDescription
 from realtime.eeg.triggers import TriggerReader
-from realtime.eeg.units import microvolts_per
+from realtime.eeg.units import likely_gain
 from realtime.errors import UserError
 from realtime.session.acquisition import Started
 from realtime.session.feed import Feed, drain
@@ -39,7 +39,7 @@ class Trace:
         self._columns = columns[:: -(-len(columns) // _MOST_CHANNELS)]
         shown = [channels[column] for column in self._columns]
         self.names = [electrode_name(channel.label) for channel in shown]
-        self._gains = [(microvolts_per(rig.unit or c.unit) or 1.0) * (1.0 if rig.unit else c.scale) for c in shown]
+        self._gains = [likely_gain(c, rig.unit) for c in shown]
         self._triggers = TriggerReader(stream, rig.markers)
         self._sos = signal.butter(2, BAND_HZ, "bandpass", output="sos", fs=stream.sfreq)
         self._unit_state = signal.sosfilt_zi(self._sos)[:, :, None]

@@ -13,7 +13,7 @@ from realtime.eeg.rig import Rig
 from realtime.eeg.things import POSTERIOR
 from realtime.epochs.published import published_spec
 from realtime.recordings.reading import read_recordings
-from realtime.session.folder import read_calibration
+from realtime.session.saved import read_calibration
 from realtime.session.setup import Setup
 from tests.support.lab import PATIENCE_S, child
 from tests.support.signals import first_trials, outcomes, rankings, read_lines

@@ -17,13 +17,7 @@ from realtime.session.feed import State
 from realtime.session.files import decode_files
 from realtime.session.live import LiveSession
 from tests.support.lab import PATIENCE_S, Lab, has_recorded, has_records, listening, until
-from tests.support.signals import chunked, decoded, first_trials, rankings, read_lines
-
-
-def between(recording, start_s, stop_s):
-    rows = slice(round(start_s * 1000), round(min(stop_s, recording.duration_s) * 1000))
-    markers = tuple(marker for marker in recording.markers if start_s <= marker.time_s < stop_s)
-    return replace(recording, samples=recording.samples[rows], stamps_s=recording.stamps_s[rows], markers=markers)
+from tests.support.signals import between, chunked, decoded, first_trials, rankings, read_lines
 
 
 def noticed(session, words):

@@ -86,3 +86,9 @@ def rankings(records):
     """What must be equal between two runs on the same samples."""
     records = [record if isinstance(record, dict) else record.to_json() for record in records]
     return [(r["marker"], r["status"], r.get("top"), r.get("scores")) for r in records]
+
+
+def between(recording, start_s, stop_s):
+    rows = slice(round(start_s * 1000), round(min(stop_s, recording.duration_s) * 1000))
+    markers = tuple(marker for marker in recording.markers if start_s <= marker.time_s < stop_s)
+    return replace(recording, samples=recording.samples[rows], stamps_s=recording.stamps_s[rows], markers=markers)

@@ -1,10 +1,8 @@
 """Summaries in words."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from bicap.console import say
 from realtime.decoding.records import TOP
 from realtime.session.scoring import Conditions
 
@@ -12,20 +10,17 @@ SIMULATED_NOTE = "Simulated accuracy shows that the plumbing works, and nothing 
 _FEWEST_FOR_BITS = 20
 
 
-def print_summary(summary: dict[str, Any], folder: Path | None) -> None:
+def summary_lines(summary: dict[str, Any]) -> Iterator[str]:
     if summary["counts"]:
-        say("Trials: " + ", ".join(f"{count} {status}" for status, count in summary["counts"].items()) + ".")
+        yield "Trials: " + ", ".join(f"{count} {status}" for status, count in summary["counts"].items()) + "."
     for reason, count in summary.get("reasons", {}).items():
-        say(f"  {count} refused: {reason}")
+        yield f"  {count} refused: {reason}"
     if latency := summary.get("latency_ms"):
-        say(f"Latency on {summary['device'].upper()}: median {latency['p50']:.1f} ms, p99 {latency['p99']:.1f} ms.")
+        yield f"Latency on {summary['device'].upper()}: median {latency['p50']:.1f} ms, p99 {latency['p99']:.1f} ms."
     if accuracy := summary.get("accuracy"):
-        for line in accuracy_lines(accuracy, accuracy["accumulated"]):
-            say(line)
+        yield from accuracy_lines(accuracy, accuracy["accumulated"])
     if "recorded_s" in summary:
-        say(f"Recorded {summary['recorded_s']:.1f} s of EEG.")
-    if folder is not None:
-        say(f"The session is in {folder}.")
+        yield f"Recorded {summary['recorded_s']:.1f} s of EEG."
 
 
 def accuracy_lines(accuracy: dict[str, Any], by_repetitions: list[dict[str, Any]]) -> Iterator[str]:

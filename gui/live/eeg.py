@@ -7,8 +7,9 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QColor, QPainter
 
+from gui.plot import Plot
 from gui.theme import theme
-from gui.widgets import Panel, still_plot
+from gui.widgets import Panel
 from realtime.eeg.stream import Marker
 from realtime.session.trace import BAND_HZ, SPAN_S, Trace
 
@@ -44,16 +45,16 @@ class _MarkerLines(pg.GraphicsObject):
 
 class EegPanel(Panel):
     def __init__(self) -> None:
-        self._plot = still_plot()
+        self._plot = Plot()
         super().__init__("EEG and markers", self._plot)
         self._plot.setXRange(-SPAN_S, 0, padding=0)
         self._plot.getAxis("bottom").setTicks([[(second, f"{second} s") for second in range(1 - int(SPAN_S), 0)]])
         self._plot.getAxis("left").setTicks([[]])
         self._plot.getAxis("left").setStyle(tickLength=0, hideOverlappingLabels=False, textFillLimits=[(0, 2.0)])
         self.lines = _MarkerLines()
-        self.curve = pg.PlotCurveItem(pen=pg.mkPen(theme().text), skipFiniteCheck=True)
+        self.curve = self._plot.curve("text")
         self._plot.addItem(self.lines, ignoreBounds=True)
-        self._plot.addItem(self.curve, ignoreBounds=True)
+        self.lines.setZValue(-1)
         self._trace: Trace | None = None
         self._spacing_uv, self._scaled_s = 1, 0.0
 
@@ -70,6 +71,11 @@ class EegPanel(Panel):
         joined = np.isfinite(heights)
         joined[:, :-1] &= joined[:, 1:]
         joined[:, -1] = False
-        self.curve.setData(np.tile(trace.times_s, len(rows)), np.nan_to_num(heights).ravel(), connect=joined.ravel())
+        self.curve.setData(
+            np.tile(trace.times_s, len(rows)),
+            np.nan_to_num(heights).ravel(),
+            connect=joined.ravel(),
+            skipFiniteCheck=True,
+        )
         self.lines.markers = trace.markers()
         self.lines.update()

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from gui.pictures import Pictures
+from gui.live.pictures import Pictures
 from gui.theme import REVISED, RIGHT, WRONG, theme
 from gui.widgets import Panel
 from realtime.decoding.records import Revision, Trial
@@ -84,7 +84,7 @@ class HistoryPanel(Panel):
     def __init__(self, setup: Setup, pictures: Pictures) -> None:
         self.table = QTableView()
         super().__init__("History", self.table)
-        self.remark.setText(f"{REVISED} revised in a batch, × over repetitions, * calibration")
+        self.remark.setText(f"Click to inspect. {REVISED} revised, × repetitions, * calibration")
         self.model = HistoryModel(setup, pictures)
         self.table.setModel(self.model)
         self.table.setShowGrid(False)

@@ -27,8 +27,8 @@ class Card(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.face = Face()
-        self.setMinimumSize(70, 100)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(60, 100)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def show_face(self, face: Face) -> None:
         self.face = face
@@ -38,16 +38,10 @@ class Card(QWidget):
         face, colours, line_px = self.face, theme(), self.fontMetrics().height()
         below_px = 2 * line_px + _BAR_PX + 2 * _GAP_PX
         side = max(min(self.width(), self.height() - below_px) - _GAP_PX, 1)
-        frame = QRect((self.width() - side) // 2, (self.height() - side - below_px) // 2, side, side)
+        frame = QRect((self.width() - side) // 2, self.height() - side - below_px, side, side)
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(frame, QColor(colours.window))
-            if not face.picture.isNull():
-                target = QRect(
-                    frame.topLeft(), face.picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
-                )
-                target.moveCenter(frame.center())
-                painter.drawPixmap(target, face.picture)
+            draw_picture(painter, frame, face.picture)
             if face.right:
                 painter.setPen(QPen(QColor(colours.right), _GAP_PX, join=Qt.PenJoinStyle.MiterJoin))
                 painter.drawRect(frame.adjusted(2, 2, -2, -2))
@@ -62,3 +56,11 @@ class Card(QWidget):
                 text = self.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, place.width())
                 painter.setPen(QColor(colour))
                 painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_picture(painter: QPainter, frame: QRect, picture: QPixmap) -> None:
+    if not picture.isNull():
+        target = QRect(frame.topLeft(), picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        target.moveCenter(frame.center())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawPixmap(target, picture)

@@ -1,11 +1,9 @@
 """Running single-trial accuracy against chance."""
 
 import numpy as np
-import pyqtgraph as pg
-from PyQt6.QtCore import Qt
 
-from gui.theme import theme
-from gui.widgets import Panel, still_plot
+from gui.plot import Plot
+from gui.widgets import Panel
 from realtime.decoding.records import TOP
 from realtime.session.feed import Snapshot
 from realtime.session.scoring import Tally
@@ -15,20 +13,15 @@ _MOST_POINTS = 400
 
 class AccuracyPanel(Panel):
     def __init__(self, candidates: int) -> None:
-        plot = still_plot()
+        plot = Plot("ranked trials")
         super().__init__("Single-trial accuracy", plot)
-        self.remark.setWordWrap(True)
         self.remark.setText("It needs a stimulus table, and ranked trials.")
         self._candidates = candidates
         self._tallies: list[Tally] = []
-        plot.setYRange(0, 100, padding=0.03)
-        plot.setLabel("bottom", "ranked trials")
-        plot.getAxis("bottom").enableAutoSIPrefix(False)
-        plot.getAxis("left").setTicks([[(value, f"{value}%") for value in range(0, 101, 25)]])
-        plot.addLegend(offset=(-4, 1), colCount=3, verSpacing=-6, labelTextColor=theme().text)
-        self._top1 = plot.plot(name="top-1", pen=pg.mkPen(theme().right, width=2))
-        self._top5 = plot.plot(name="top-5", pen=pg.mkPen(theme().text)) if candidates > TOP else None
-        self._chance = plot.plot(name="chance", pen=pg.mkPen(theme().wrong, width=2, style=Qt.PenStyle.DashLine))
+        plot.percent_axis()
+        self._top1 = plot.curve("right", "top-1", width=2)
+        self._top5 = plot.curve("text", "top-5") if candidates > TOP else None
+        self._chance = plot.curve("wrong", "chance", width=2, dashed=True)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         tally = snapshot.single

@@ -2,7 +2,7 @@
 
 from PyQt6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
-from gui.theme import DARK
+from gui.theme import ALERT, DARK
 from gui.widgets import Text
 from realtime.epochs.outcomes import Status
 from realtime.session.feed import Snapshot, State
@@ -17,7 +17,7 @@ class Header(QWidget):
         self.simulated, self.disk = _badge("SIMULATED EEG"), _badge("CANNOT WRITE TO DISK")
         self.source = Text(faint=True, elide=True)
         self.progress = QProgressBar()
-        self.progress.setFixedWidth(self.fontMetrics().horizontalAdvance("Calibration: 2000 of 2000") + 30)
+        self.progress.setFixedWidth(round(1.4 * self.fontMetrics().horizontalAdvance("Calibration: 2000 of 2000")))
         self.figures = Text()
         layout = QHBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 0)
@@ -38,7 +38,7 @@ class Header(QWidget):
             return
         counts = snapshot.counts
         ranked = counts.get(Status.DECODED, 0) + counts.get(Status.CALIBRATION, 0)
-        calibrated = snapshot.state is State.DECODING or (ranked and not snapshot.window_count)
+        calibrated = snapshot.state is not State.CALIBRATING and ranked and not snapshot.window_count
         self.progress.setValue(self.progress.maximum() if calibrated else snapshot.window_count)
         self.progress.setFormat("Calibrated" if calibrated else "Calibration: %v of %m")
         latency = "" if snapshot.latency_ms is None else f"latency {snapshot.latency_ms:.1f} ms on "
@@ -48,6 +48,6 @@ class Header(QWidget):
 
 def _badge(text: str) -> Text:
     badge = Text(text, bold=True)
-    badge.setStyleSheet(f"background: {DARK.alert}; color: {DARK.window}; padding: 2px 8px; border-radius: 3px")
+    badge.setStyleSheet(f"background: {ALERT}; color: {DARK.window}; padding: 2px 8px; border-radius: 3px")
     badge.hide()
     return badge

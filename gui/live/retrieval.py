@@ -2,11 +2,15 @@
 
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
-from gui.card import Card, Face
-from gui.pictures import Pictures
+from gui.live.card import Card, Face
+from gui.live.firming import Firming
+from gui.live.pictures import Pictures
 from gui.widgets import Panel, Text
 from realtime.decoding.records import TOP, Answer, Trial
 from realtime.session.setup import Setup
+
+_LARGE, _SMALL = 10, 6
+_GAP_PX = 12
 
 
 class RetrievalPanel(Panel):
@@ -15,41 +19,46 @@ class RetrievalPanel(Panel):
         super().__init__("Retrieved pictures", body)
         self._setup, self._pictures = setup, pictures
         self.remark.setText("They appear once the calibration window is full.")
-        self.shown, self.pooled = Card(), Card()
+        self.shown, self.pooled, self.firming = Card(), Card(), Firming()
         self.ranking = [Card() for _ in range(min(TOP, len(setup.gallery.ids)))]
         self._pooled_heading = Text("Over repetitions", faint=True, elide=True)
-        grid = QGridLayout(body)
-        grid.setContentsMargins(0, 4, 0, 0)
-        grid.addWidget(Text("From this trial alone, best first", faint=True, elide=True), 0, 2, 1, len(self.ranking))
-        for column, card in enumerate(self.ranking, 2):
-            grid.addWidget(card, 1, column)
-            grid.setColumnStretch(column, 10)
+        groups: list[tuple[Text, list[QWidget]]] = [
+            (Text("From this trial alone, best first", faint=True, elide=True), [*self.ranking])
+        ]
         if setup.table is not None:
-            last = len(self.ranking) + 3
-            for column, heading, card in (
-                (0, Text("Shown", faint=True, elide=True), self.shown),
-                (last, self._pooled_heading, self.pooled),
-            ):
-                grid.addWidget(heading, 0, column)
-                grid.addWidget(card, 1, column)
-                grid.setColumnStretch(column, 10)
-            for gap in (1, last - 1):
-                grid.setColumnMinimumWidth(gap, 16)
+            groups = [
+                (Text("Shown", faint=True, elide=True), [self.shown]),
+                *groups,
+                (self._pooled_heading, [self.pooled, self.firming]),
+            ]
+        grid, column = QGridLayout(body), 0
+        grid.setContentsMargins(0, 4, 0, 0)
+        grid.setRowStretch(1, 1)
+        for heading, widgets in groups:
+            grid.addWidget(heading, 0, column, 1, len(widgets))
+            for place, widget in enumerate(widgets):
+                grid.addWidget(widget, 1, column + place)
+                grid.setColumnStretch(column + place, _SMALL if place else _LARGE)
+            column += len(widgets) + 1
+            grid.setColumnMinimumWidth(column - 1, _GAP_PX * (heading is not groups[-1][0]))
 
-    def show_trial(self, trial: Trial, note: str = "") -> None:
+    def show_trial(self, trial: Trial, course: list[Answer], note: str = "") -> None:
+        """`course` has the stimulus's accumulated answers up to this trial."""
         truth, answer, pooled = self._setup.truth.get(trial.marker), trial.answer, trial.accumulated
         verdict = f"{trial.status}: {trial.reason}" if answer is None else _verdict(answer)
         self.title.setText(f"Trial {trial.number}: {verdict}")
-        self.remark.setText(note or "Under each picture are its score, and the probability that it was the one shown.")
-        self.shown.show_face(
-            Face(self._pictures.shown_name(trial.marker), self._about(trial.marker), self._pictures.shown(trial.marker))
+        mended = f" Interpolated: {', '.join(trial.interpolated)}." if trial.interpolated else ""
+        self.remark.setText(
+            (note or "Under each picture are its score, and the probability that it was the one shown.") + mended
         )
+        name, picture = self._pictures.shown_name(trial.marker), self._pictures.shown(trial.marker)
+        self.shown.show_face(Face(name, self._about(trial.marker), picture))
         for rank, card in enumerate(self.ranking):
             card.show_face(self._face(answer, rank, truth))
         self.pooled.show_face(self._face(pooled, 0, truth))
-        if pooled is not None:
-            count = f"{pooled.repetitions} repetition" + ("" if pooled.repetitions == 1 else "s")
-            self._pooled_heading.setText(f"Over {count}" + (": settled" if pooled.settled else ""))
+        self.firming.show_steps([(step.confidence, None if truth is None else step.top[0] == truth) for step in course])
+        count = "repetitions" if pooled is None else f"{pooled.repetitions} repetition{'s' * (pooled.repetitions > 1)}"
+        self._pooled_heading.setText(f"Over {count}" + (": settled" if pooled and pooled.settled else ""))
 
     def _about(self, marker: str) -> str:
         table = self._setup.table

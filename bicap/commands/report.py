@@ -1,0 +1,16 @@
+"""Write report.html into a session folder."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from bicap.console import say
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+
+
+def run(args: Namespace) -> None:
+    from realtime.reporting.report import write_report
+
+    say(f"Wrote {write_report(args.folder)}.")

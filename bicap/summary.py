@@ -1,0 +1,14 @@
+"""A session's summary, in the terminal."""
+
+from pathlib import Path
+from typing import Any
+
+from bicap.console import say
+from realtime.session.summary_text import summary_lines
+
+
+def print_summary(summary: dict[str, Any], folder: Path | None) -> None:
+    for line in summary_lines(summary):
+        say(line)
+    if folder is not None:
+        say(f"The session is in {folder}.")

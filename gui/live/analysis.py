@@ -1,0 +1,66 @@
+"""Accuracy against repetitions, the evoked response, and hubness."""
+
+import numpy as np
+
+from gui.plot import Plot
+from gui.widgets import Panel
+from realtime.calibration.metrics import hubness_skew
+from realtime.epochs.spec import EpochSpec
+from realtime.session.feed import Snapshot
+from realtime.session.insights import Insights
+
+_MOST_HUBS = 200
+
+
+class RepetitionsPanel(Panel):
+    def __init__(self, candidates: int) -> None:
+        self._plot = Plot("repetitions (answers)")
+        super().__init__("Accuracy against repetitions", self._plot)
+        self.remark.setText("It needs a stimulus table, and ranked trials.")
+        self._plot.percent_axis()
+        self._candidates = candidates
+        self.top1, self._chance = (
+            self._plot.curve("right", "top-1", width=2),
+            self._plot.curve("wrong", "chance", width=2, dashed=True),
+        )
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        if not snapshot.single.answers:
+            return
+        tallies = sorted((snapshot.by_repetitions | {1: snapshot.single}).items())
+        self.top1.setData([100 * tally.top1 / tally.answers for _, tally in tallies], symbol="o", symbolSize=7)
+        self._chance.setData([-0.3, len(tallies) - 0.7], [100 / self._candidates] * 2)
+        self._plot.getAxis("bottom").setTicks([[(place, f"{n} ({t.answers})") for place, (n, t) in enumerate(tallies)]])
+        self.remark.setText(str(snapshot.conditions))
+
+
+class EvokedPanel(Panel):
+    def __init__(self, spec: EpochSpec) -> None:
+        plot = Plot("time after the onset (ms)", "µV")
+        super().__init__("Evoked response", plot)
+        self._names = spec.channels
+        self._times_ms = 1000 * (spec.window_s[0] + np.arange(spec.n_samples) / spec.sfreq)
+        self._all, self.largest = plot.curve("faint"), plot.curve("right", width=2)
+
+    def show_insights(self, insights: Insights) -> None:
+        evoked, joined = insights.evoked_uv, np.arange(len(self._times_ms)) < len(self._times_ms) - 1
+        largest = int(np.ptp(evoked, axis=1).argmax())
+        self._all.setData(np.tile(self._times_ms, len(evoked)), evoked.ravel(), connect=np.tile(joined, len(evoked)))
+        self.largest.setData(self._times_ms, evoked[largest])
+        self.remark.setText(f"The mean of {insights.trials} trials; {self._names[largest]} is in bold.")
+
+
+class HubnessPanel(Panel):
+    def __init__(self) -> None:
+        self._plot = Plot("candidates, most often retrieved first")
+        super().__init__("Hubness", self._plot)
+        self.before = self._plot.curve("wrong", "cosine", width=2, dashed=True)
+        self.after = self._plot.curve("right", "calibrated", width=2)
+
+    def show_insights(self, insights: Insights) -> None:
+        for curve, counts in ((self.before, insights.before), (self.after, insights.after)):
+            largest = np.sort(counts)[::-1][:_MOST_HUBS]
+            curve.setData(np.arange(1, len(largest) + 1), largest)
+        self._plot.setYRange(0, 1.15 * max(insights.before.max(), insights.after.max(), 1), padding=0)
+        skews = f"{hubness_skew(insights.before):.2f} before, {hubness_skew(insights.after):.2f} after"
+        self.remark.setText(f"Times in the top {insights.depth}. Skew: {skews}.")

@@ -1,0 +1,57 @@
+"""The panels that show one gallery's results."""
+
+import time
+from itertools import islice
+
+from gui.live.accuracy import AccuracyPanel
+from gui.live.analysis import EvokedPanel, HubnessPanel, RepetitionsPanel
+from gui.live.firming import MOST_BARS
+from gui.live.history import HistoryPanel
+from gui.live.pictures import Pictures
+from gui.live.retrieval import RetrievalPanel
+from gui.live.wall import WallPanel
+from realtime.decoding.records import Answer, Revision, Trial
+from realtime.session.feed import Snapshot, State
+from realtime.session.setup import Setup
+
+_PLOT_EVERY_S = 1.0
+
+
+class Results:
+    def __init__(self, setup: Setup) -> None:
+        self.setup, pictures = setup, Pictures(setup)
+        self.retrieval, self.history = RetrievalPanel(setup, pictures), HistoryPanel(setup, pictures)
+        self.accuracy, self.repetitions = (
+            AccuracyPanel(len(setup.gallery.ids)),
+            RepetitionsPanel(len(setup.gallery.ids)),
+        )
+        self.wall, self.evoked, self.hubness = (
+            WallPanel(setup, pictures),
+            EvokedPanel(setup.model.manifest.spec),
+            HubnessPanel(),
+        )
+        self._latest: Trial | None = None
+        self._showing: tuple[Trial | None, bool] = (None, False)
+        self._plotted_s = 0.0
+
+    def refresh(self, records: list[Trial | Revision], snapshot: Snapshot) -> None:
+        ranked = [record for record in records if isinstance(record, Trial) and record.answer is not None]
+        self.history.model.add(records)
+        self.wall.add(ranked)
+        self._latest = ranked[-1] if ranked else self._latest
+        chosen = self.history.chosen()
+        if (trial := chosen or self._latest) is not None and (trial, chosen is not None) != self._showing:
+            self._showing = (trial, chosen is not None)
+            note = "Held for inspection. Esc returns to the live trials." if chosen else ""
+            self.retrieval.show_trial(trial, self._course(trial), note)
+        if time.monotonic() - self._plotted_s > _PLOT_EVERY_S or snapshot.state is State.FINISHED:
+            self._plotted_s = time.monotonic()
+            self.accuracy.show_snapshot(snapshot)
+            self.repetitions.show_snapshot(snapshot)
+            if snapshot.insights is not None and snapshot.insights.trials:
+                self.evoked.show_insights(snapshot.insights)
+                self.hubness.show_insights(snapshot.insights)
+
+    def _course(self, last: Trial) -> list[Answer]:
+        same = (t for t in self.history.model.trials if t.marker == last.marker and t.number <= last.number)
+        return list(islice((trial.accumulated for trial in same if trial.accumulated is not None), MOST_BARS))[::-1]

@@ -1,0 +1,56 @@
+"""What the experimenter can do while a session runs."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QFileDialog, QHBoxLayout, QWidget
+
+from gui.theme import toggle_theme
+from gui.widgets import Button
+from realtime.errors import UserError
+from realtime.session.controls import Action
+from realtime.session.live import LiveSession
+
+
+class Toolbar(QWidget):
+    paused = pyqtSignal(bool)
+    failed = pyqtSignal(str)
+
+    def __init__(self, session: LiveSession, owner: QWidget) -> None:
+        """Shortcuts belong to `owner`, so that they work while the buttons are hidden."""
+        super().__init__()
+        self._session = session
+        self.pause = Button("Pause", "Ctrl+P", owner)
+        self.recalibrate = Button("Recalibrate", "Ctrl+R", owner)
+        self.gallery = Button("Gallery…", "Ctrl+G", owner)
+        self.audience = Button("Audience", "F11", owner)
+        self.theme = Button("Theme", "Ctrl+T", owner)
+        self.end = Button("End", "Ctrl+E", owner)
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+        for button in (self.pause, self.recalibrate, self.gallery, self.audience, self.theme, self.end):
+            self.row.addWidget(button)
+        for button in (self.pause, self.recalibrate, self.gallery, self.audience):
+            button.setEnabled(session.setup is not None)
+        self.pause.setCheckable(True)
+        self.pause.toggled.connect(self._pause)
+        self.recalibrate.clicked.connect(lambda: session.request(Action.RECALIBRATE))
+        self.gallery.clicked.connect(self._choose_gallery)
+        self.theme.clicked.connect(toggle_theme)
+        self.end.clicked.connect(session.stop)
+
+    def use_gallery(self, path: Path) -> None:
+        assert self._session.setup is not None
+        try:
+            self._session.request(self._session.setup.with_gallery(path))
+        except (UserError, OSError) as error:
+            self.failed.emit(f"{error} The session goes on with its gallery.")
+
+    def _pause(self, paused: bool) -> None:
+        self.pause.rename("Continue" if paused else "Pause")
+        self._session.request(Action.PAUSE if paused else Action.CONTINUE)
+        self.paused.emit(paused)
+
+    def _choose_gallery(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "A gallery for this model")[0]:
+            self.use_gallery(Path(path))

@@ -1,0 +1,141 @@
+"""The view of a live session. It polls the session's feed, so the session never waits for it."""
+
+import logging
+from functools import partial
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QFont, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QHBoxLayout, QStackedLayout, QTabBar, QVBoxLayout, QWidget
+
+from gui.live.eeg import EegPanel
+from gui.live.header import Header
+from gui.live.results import Results
+from gui.live.toolbar import Toolbar
+from gui.widgets import Notice, side_by_side
+from realtime.decoding.records import Trial
+from realtime.session.feed import Snapshot, drain
+from realtime.session.live import LiveSession
+from realtime.session.setup import Setup
+from realtime.session.trace import TraceFollower
+
+log = logging.getLogger(__name__)
+
+_FRAME_MS = 30
+_TABS = ("Signal and history", "Gallery wall", "Analysis")
+_WALL = 1
+_AUDIENCE_TEXT = 1.4
+
+
+class LiveView(QWidget):
+    finished = pyqtSignal()
+    refreshed = pyqtSignal(list, Snapshot)
+
+    def __init__(self, session: LiveSession) -> None:
+        super().__init__()
+        self.session, setup = session, session.setup
+        self._follower = TraceFollower(session.feed, session.rig, setup.model.manifest.spec.channels if setup else ())
+        self.header, self.eeg, self.notice, self.toolbar = Header(setup), EegPanel(), Notice(), Toolbar(session, self)
+        self.results: Results | None = None
+        self.tabs, self._pages, self._top = QTabBar(), QStackedLayout(), QVBoxLayout()
+        self.audience, self._failed = False, False
+
+        self._controls = QWidget()
+        controls = QHBoxLayout(self._controls)
+        controls.setContentsMargins(0, 0, 0, 0)
+        controls.addWidget(self.tabs)
+        controls.addStretch()
+        controls.addWidget(self.toolbar)
+        column = QVBoxLayout(self)
+        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
+        column.setSpacing(4)
+        column.addWidget(self.header)
+        column.addLayout(self._top, 10 if setup else 0)
+        column.addWidget(self._controls)
+        column.addLayout(self._pages, 11)
+        column.addWidget(self.notice)
+        if setup is None:
+            self._pages.addWidget(self.eeg)
+        else:
+            self._add_tabs()
+            self._use(setup)
+        self.toolbar.failed.connect(self.notice.warn)
+        self.toolbar.audience.clicked.connect(lambda: self.set_audience(not self.audience))
+
+        # The timer also gives Python its turn to handle signals while Qt's loop runs.
+        self._timer = QTimer(self)
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start(_FRAME_MS)
+
+    def set_audience(self, audience: bool) -> None:
+        """Full screen, with only the pictures and the wall."""
+        self.audience, font, window = audience, QFont(), self.window()
+        assert window is not None
+        if audience:
+            font.setPointSizeF(_AUDIENCE_TEXT * font.pointSizeF())
+        self.setFont(font)
+        self.tabs.setCurrentIndex(_WALL if audience else 0)
+        self._controls.setVisible(not audience)
+        (window.showFullScreen if audience else window.showNormal)()
+
+    def refresh(self) -> None:
+        records, snapshot = list(drain(self.session.feed.records)), self.session.snapshot()
+        self.refreshed.emit(records, snapshot)
+        self.header.show_snapshot(snapshot)
+        setup, since = self.session.stage
+        if self.results is not None and setup is not None:
+            results = self.results if setup is self.results.setup else self._use(setup)
+            results.refresh(
+                [r for r in records if (r.number if isinstance(r, Trial) else r.after_trial) > since], snapshot
+            )
+        if (trace := self._follower.update()) is not None and self.eeg.isVisible():
+            self.eeg.show_trace(trace)
+        self.notice.take(self.session.feed)
+
+    def _add_tabs(self) -> None:
+        self.tabs.setDrawBase(False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        for index, name in enumerate(_TABS):
+            self.tabs.addTab(name)
+            QShortcut(QKeySequence(f"Ctrl+{index + 1}"), self).activated.connect(
+                partial(self.tabs.setCurrentIndex, index)
+            )
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self._escape)
+
+    def _use(self, setup: Setup) -> Results:
+        """New panels, for a new gallery."""
+        stale = [self._pages.widget(index) for index in range(self._pages.count())]
+        stale += [self.results.retrieval] if self.results else []
+        results = self.results = Results(setup)
+        self._top.addWidget(results.retrieval)
+        pages = (
+            side_by_side(self.eeg, results.history, results.accuracy),
+            results.wall,
+            side_by_side(results.repetitions, results.evoked, results.hubness),
+        )
+        for widget in filter(None, stale):
+            widget.setParent(None)
+            widget.deleteLater()
+        for page in pages:
+            self._pages.addWidget(page)
+        self._pages.setCurrentIndex(self.tabs.currentIndex())
+        return results
+
+    def _escape(self) -> None:
+        if self.audience:
+            self.set_audience(False)
+        elif self.results is not None:
+            self.results.history.table.clearSelection()
+
+    def _tick(self) -> None:
+        ended = self.session.ended
+        try:
+            self.refresh()
+        except Exception as error:
+            if not self._failed:
+                log.exception("The window failed to update (%s). The session goes on.", error)
+            self._failed = True
+        if ended:
+            self._timer.stop()
+            self.finished.emit()

@@ -1,0 +1,1 @@
+"""The guided session, from choosing streams to the report."""

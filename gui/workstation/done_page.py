@@ -1,0 +1,92 @@
+"""Step 5: the report, and what else can be made of a session."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import QUrl, pyqtSignal
+from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtWidgets import QPushButton, QWidget
+
+from gui.widgets import Text, side_by_side
+from gui.workstation.child import Child
+from gui.workstation.fields import Form, PathField, lay_out_page, line, stacked
+from gui.workstation.training_form import TrainingForm
+from realtime.session.choices import Choices
+from realtime.session.folder import REPORT
+from realtime.session.saved import read_settings, read_summary, recording_files
+from realtime.session.summary_text import summary_lines
+
+
+class DonePage(QWidget):
+    told = pyqtSignal(str)
+    failed = pyqtSignal(str)
+    measured = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.folder, self.summary = Path(), Text()
+        self.summary.setWordWrap(True)
+        self.summary.setMinimumWidth(1)
+        self.report, self.files = QPushButton("Open the report"), QPushButton("Open the folder")
+        self._session = Form("The session", "", {})
+        self._session.rows.addRow(self.summary)
+        self._session.rows.addRow(side_by_side(self.report, self.files))
+        self.subject, self.root, self.export = (
+            line("letters and digits, such as 01"),
+            PathField("a data set's folder", ("Folder",)),
+            QPushButton("Export"),
+        )
+        bids = Form(
+            "BIDS",
+            "Adds the recording to a BIDS data set.",
+            {"Participant": self.subject, "Folder": self.root, "": self.export},
+        )
+        self.channel, self.measure = line("its label in the EEG stream"), QPushButton("Measure and remember")
+        diode = Form("Display offset", "If a photodiode was on the patch.", {"Channel": self.channel, "": self.measure})
+        self.training, self.again = TrainingForm(), QPushButton("←  New session")
+        lay_out_page(
+            self,
+            "The report, and what next",
+            side_by_side(stacked(self._session, bids, diode), self.training),
+            [self.again],
+            [],
+        )
+        self.report.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / REPORT))))
+        self.files.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder))))
+        self.export.clicked.connect(self._export)
+        self.measure.clicked.connect(self._measure)
+        self.training.failed.connect(self.failed)
+
+    def open(self, folder: Path, table: Path | None, choices: Choices) -> None:
+        sources, summary = read_settings(folder).sources, read_summary(folder)
+        self.folder = folder
+        self._session.remark.setText(str(folder))
+        self.summary.setText(
+            "\n".join(summary_lines(summary)) if summary else "It has no summary: it was killed, or is running."
+        )
+        self.root.edit.setText(self.root.text() or str(folder.parent / "bids"))
+        table = Path(sources["stimuli"]) if "stimuli" in sources else table
+        self.training.offer(folder, recording_files(folder), table, sources.get("model", ""), choices.backbone)
+        self._run(self.report, ["report", folder])
+
+    def _export(self) -> None:
+        self._run(
+            self.export, ["bids", self.folder, f"--out={self.root.text()}", f"--subject={self.subject.text().strip()}"]
+        )
+
+    def _measure(self) -> None:
+        arguments = ["photodiode", self.folder / "recording.xdf", f"--channel={self.channel.text().strip()}"]
+        self._run(self.measure, arguments, self.measured.emit)
+
+    def _run(self, button: QPushButton, arguments: list[object], succeeded: Callable[[], None] = lambda: None) -> None:
+        def ended(error: str) -> None:
+            button.setEnabled(True)
+            if error:
+                self.failed.emit(error)
+            else:
+                succeeded()
+
+        button.setEnabled(False)
+        child = Child(arguments, self)
+        child.said.connect(self.told)
+        child.ended.connect(ended)

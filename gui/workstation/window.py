@@ -1,0 +1,206 @@
+"""The guided session's window: which page follows which, and the processes that they share."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QCloseEvent, QGuiApplication
+from PyQt6.QtWidgets import QFileDialog, QStackedWidget, QVBoxLayout, QWidget
+
+from gui.theme import DARK, LIGHT, apply_theme, theme, toggle_theme
+from gui.widgets import Notice
+from gui.workstation.check_page import CheckPage
+from gui.workstation.child import Child
+from gui.workstation.done_page import DonePage
+from gui.workstation.session_page import SessionPage
+from gui.workstation.setup_page import SetupPage
+from realtime.errors import UserError
+from realtime.session.choices import Choices, Source, load_choices, save_choices
+from realtime.session.feed import Feed
+from realtime.session.folder import first_free
+from realtime.session.guided import Plan, make_plan, sessions_folder, stimulus_table
+from realtime.session.monitor import SignalMonitor, StreamLister
+
+log = logging.getLogger(__name__)
+
+_POLL_MS = 200
+
+
+class Workstation(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setup, self.check, self.done, self.notice = SetupPage(), CheckPage(), DonePage(), Notice()
+        self.running: SessionPage | None = None
+        self.pages = QStackedWidget()
+        for page in (self.setup, self.check, self.done):
+            self.pages.addWidget(page)
+        column = QVBoxLayout(self)
+        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.pages, 1)
+        column.addWidget(self.notice)
+        self.notice.setIndent(10)
+        self._choices, self._messages, self._lister = Choices(), Feed(), StreamLister()
+        self._plan: Plan | None = None
+        self._monitor: SignalMonitor | None = None
+        self._source: Child | None = None
+        logging.getLogger("realtime").addHandler(self._messages)
+        self._connect()
+        self.setup.fill(self._choices)
+        self._guarded(self._recall)
+        apply_theme(LIGHT if self._choices.theme == "light" else DARK)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start(_POLL_MS)
+
+    def open_session(self, folder: Path) -> None:
+        self.done.open(folder, self._plan.table if self._plan else None, self._choices)
+        self._turn_to(self.done)
+
+    def close_soon(self) -> None:
+        """A signal handler may call it."""
+        QTimer.singleShot(0, self.close)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self._timer.stop()
+        if self.running is not None:
+            self.running.shut_down()
+        self._leave_check()
+        self._lister.close()
+        for child in self.findChildren(Child):
+            child.stop()
+        logging.getLogger("realtime").removeHandler(self._messages)
+
+    def _connect(self) -> None:
+        for signal, step in (
+            (self.setup.go.clicked, self._begin_check),
+            (self.setup.demo.clicked, lambda: Child(["demo"], self).ended.connect(self._show_error)),
+            (self.setup.earlier.clicked, self._choose_session),
+            (self.setup.make_gallery.clicked, self._make_gallery),
+            (self.setup.theme.clicked, self._change_theme),
+            (self.check.back.clicked, self._back),
+            (self.check.go.clicked, self._begin_session),
+            (self.done.again.clicked, self._back),
+            (self.done.measured, self._recall),
+        ):
+            signal.connect(lambda *_, step=step: self._guarded(step))
+        self.done.told.connect(partial(self.notice.tell, now=True))
+        self.done.failed.connect(self.notice.warn)
+        self.done.training.trained.connect(self._use_model)
+
+    def _guarded(self, step: Callable[[], object]) -> None:
+        """Whatever goes wrong is said in the window."""
+        try:
+            step()
+        except (UserError, OSError) as error:
+            self.notice.warn(str(error))
+        except Exception as error:
+            log.exception("A step failed.")
+            self.notice.warn(f"Unexpected {type(error).__name__}: {error}")
+
+    def _poll(self) -> None:
+        self.setup.offer(self._lister.streams)
+        if self._monitor is not None:
+            self.check.show_monitor(self._monitor)
+        if self.running is None:
+            self.notice.take(self._messages)
+
+    def _turn_to(self, page: QWidget) -> None:
+        self.notice.tell("", now=True)
+        self.notice.setVisible(page is not self.running)
+        self.pages.setCurrentWidget(page)
+
+    def _recall(self) -> None:
+        self._choices = load_choices()
+        self.setup.fill(self._choices)
+
+    def _remember(self) -> None:
+        self._choices = self.setup.choices().model_copy(update={"theme": "light" if theme() is LIGHT else "dark"})
+        save_choices(self._choices)
+
+    def _change_theme(self) -> None:
+        toggle_theme()
+        self._remember()
+
+    def _show_error(self, error: str) -> None:
+        if error:
+            self.notice.warn(error)
+
+    def _begin_check(self) -> None:
+        self._remember()
+        self._plan = plan = make_plan(self._choices, windowed=len(QGuiApplication.screens()) < 2)
+        self._turn_to(self.check)
+        self._start_source(plan)
+        self._monitor = SignalMonitor(plan.rig, plan.setup.model.manifest.spec if plan.setup else None)
+        self.check.show_monitor(self._monitor)
+
+    def _start_source(self, plan: Plan) -> None:
+        if self._source is not None:
+            self._source.stop()
+        self._source = Child(plan.source, self) if plan.source else None
+        if self._source is not None:
+            self._source.ended.connect(self._show_error)
+
+    def _leave_check(self) -> None:
+        if self._monitor is not None:
+            self._monitor.close()
+        self._monitor = None
+
+    def _back(self) -> None:
+        self._leave_check()
+        if self._source is not None:
+            self._source.stop()
+        self._turn_to(self.setup)
+
+    def _begin_session(self) -> None:
+        assert self._plan is not None
+        self._leave_check()
+        if self._choices.source is Source.RECORDING:
+            self._start_source(self._plan)  # the check has used up its beginning
+        self.running = SessionPage(self._plan, self._source)
+        self.running.finished.connect(lambda: self._guarded(self._end_session))
+        self.pages.addWidget(self.running)
+        self._turn_to(self.running)
+
+    def _end_session(self) -> None:
+        page, self.running = self.running, None
+        assert page is not None
+        if page.audience:
+            page.set_audience(False)
+        page.shut_down()
+        self._messages.notices.clear()
+        self._back()
+        self.pages.removeWidget(page)
+        page.deleteLater()
+        page.session.result()
+        self.open_session(page.session.out)
+
+    def _choose_session(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "A session's folder", str(sessions_folder(self._choices))):
+            self.open_session(Path(folder))
+
+    def _use_model(self, model: Path) -> None:
+        self._choices = self._choices.model_copy(update={"backbone": self.done.training.backbone.text() or "RN50"})
+        self.setup.fill(self._choices.model_copy(update={"model": str(model), "gallery": ""}))
+        self._turn_to(self.setup)
+
+    def _make_gallery(self) -> None:
+        self._remember()
+        if not self._choices.model or not self._choices.pictures:
+            raise UserError("A gallery is made from pictures, for a model. Choose both first.")
+        table = stimulus_table(self._choices)
+        out = first_free(sessions_folder(self._choices) / "galleries" / f"{Path(self._choices.pictures).stem}.gallery")
+
+        def ended(error: str) -> None:
+            self.setup.make_gallery.setEnabled(True)
+            self._show_error(error)
+            if not error:
+                self.setup.gallery.edit.setText(str(out))
+
+        self.setup.make_gallery.setEnabled(False)
+        self.notice.tell("Making the gallery…", now=True)
+        child = Child(["gallery", table, "--model", self._choices.model, "--out", out], self)
+        child.said.connect(self.notice.tell)
+        child.ended.connect(ended)

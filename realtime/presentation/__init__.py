@@ -1,0 +1,1 @@
+"""The stimulus presenter's schedule and timing. The screen itself is in `gui`."""

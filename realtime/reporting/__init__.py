@@ -1,0 +1,1 @@
+"""What is made of a session afterwards: its report, and its BIDS export."""

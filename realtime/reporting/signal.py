@@ -1,0 +1,58 @@
+"""The report's section for one recording: its clock, and its electrodes over time."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from realtime.eeg.quality import SPAN_S, Condition, assess
+from realtime.epochs.clock import settle
+from realtime.recordings.recording import Recording
+from realtime.reporting.plots import spectrum_plot
+
+_MOST_CHECKS = 100
+
+
+@dataclass(frozen=True)
+class SignalSection:
+    """`faults` gives, for each electrode that had any, the share of the `checks` that found each."""
+
+    file: str
+    stream: str
+    simulated: bool
+    duration_s: float
+    sfreq: float
+    effective_sfreq: float
+    jitter_ms: float
+    holes: int
+    electrodes: int
+    checks: int
+    faults: dict[str, dict[Condition, float]]
+    spectrum: str | None
+
+
+def signal_section(recording: Recording) -> SignalSection:
+    stream, span = recording.stream, round(SPAN_S * recording.stream.sfreq)
+    times_s, holes = settle(recording.stamps_s, stream.sfreq)
+    steps_s = np.delete(np.diff(times_s), holes - 1)
+    starts = np.linspace(0, len(times_s) - span, min(len(times_s) // span, _MOST_CHECKS)).astype(int)
+    checks = [q for start in starts if (q := assess(stream, recording.rig, recording.samples[start : start + span]))]
+    found = Counter(pair for check in checks for pair in zip(check.names, check.conditions, strict=True))
+    faults: dict[str, dict[Condition, float]] = {}
+    for (name, condition), count in found.most_common():
+        if condition is not Condition.GOOD:
+            faults.setdefault(name, {})[condition] = count / len(checks)
+    return SignalSection(
+        file=recording.path.name,
+        stream=stream.name,
+        simulated=stream.simulated,
+        duration_s=recording.duration_s,
+        sfreq=stream.sfreq,
+        effective_sfreq=1 / float(steps_s.mean()) if len(steps_s) else stream.sfreq,
+        jitter_ms=1000 * float(np.nanstd(recording.stamps_s - times_s)),
+        holes=len(holes),
+        electrodes=len(checks[0].names) if checks else 0,
+        checks=len(checks),
+        faults=faults,
+        spectrum=spectrum_plot(checks[0].hz, np.median([c.power for c in checks], axis=0)) if checks else None,
+    )

@@ -1,0 +1,104 @@
+"""Turns the guided session's choices into a setup, and into the commands of its helper processes."""
+
+import csv
+import hashlib
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from realtime.decoding.options import DecodingOptions
+from realtime.eeg.rig import Rig
+from realtime.errors import UserError
+from realtime.files import require_writable_folder, write_atomically
+from realtime.models.model import load_model
+from realtime.presentation.settings import MARKER_STREAM
+from realtime.recordings.reading import require_recordings
+from realtime.session.choices import Choices, Source
+from realtime.session.setup import Setup
+from realtime.simulation import watcher
+from realtime.simulation.stimuli import write_gallery_table
+from realtime.stimuli.pictures import folder_candidates
+from realtime.stimuli.table import read_stimulus_table
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`source` and `presenter` are arguments for `bicap`, and empty if that process is not needed."""
+
+    setup: Setup | None
+    rig: Rig
+    table: Path | None
+    sessions: Path
+    source: list[str]
+    presenter: list[str]
+
+
+def sessions_folder(choices: Choices) -> Path:
+    return Path(choices.sessions or Path.home() / "bicap-sessions").expanduser().absolute()
+
+
+def stimulus_table(choices: Choices) -> Path | None:
+    """A folder of pictures gets a table, kept with the sessions. The demo model brings its own pictures."""
+    tables = sessions_folder(choices) / "stimuli"
+    if not choices.pictures:
+        own = choices.model == "demo" and (choices.present or choices.source is Source.SIMULATED)
+        return write_gallery_table(load_model("demo").gallery, tables / "demo") if own else None
+    if not (pictures := Path(choices.pictures).expanduser().absolute()).is_dir():
+        return read_stimulus_table(pictures).path
+    text = io.StringIO()
+    rows = [(marker, one.pictures[0], one.id) for marker, one in enumerate(folder_candidates(pictures), 1)]
+    csv.writer(text).writerows([("marker", "image", "label"), *rows])
+    # The name follows the content, so that a changed folder never alters an earlier session's table.
+    table = tables / f"{pictures.name}-{hashlib.sha256(text.getvalue().encode()).hexdigest()[:8]}.csv"
+    tables.mkdir(parents=True, exist_ok=True)
+    write_atomically(table, text.getvalue().encode())
+    return table
+
+
+def make_plan(choices: Choices, *, windowed: bool) -> Plan:
+    sessions = sessions_folder(choices)
+    require_writable_folder(sessions)
+    table, rig, source = stimulus_table(choices), choices.rig, []
+    present = choices.source is Source.SIMULATED or (choices.present and choices.source is Source.AMPLIFIER)
+    if present and table is None:
+        raise UserError("There are no pictures to present. Choose a folder of pictures, or a stimulus table.")
+    if choices.source is Source.SIMULATED:
+        rig, source = Rig(eeg=watcher.STREAM), ["simulate", "--watch", "--stimuli", str(table)]
+    elif choices.source is Source.RECORDING:
+        if not choices.recording:
+            raise UserError("Choose the recording to play.")
+        require_recordings([recording := Path(choices.recording).expanduser().absolute()])
+        name = f"bicap-play-{os.getpid()}"
+        rig, source = (
+            rig.model_copy(update={"eeg": name, "markers": f"{name}-markers"}),
+            ["play", str(recording), "--name", name],
+        )
+    if present:
+        rig = rig.model_copy(update={"markers": MARKER_STREAM})
+    return Plan(
+        _setup(choices, table), rig, table, sessions, source, _presenter(choices, table, windowed) if present else []
+    )
+
+
+def _setup(choices: Choices, table: Path | None) -> Setup | None:
+    if not choices.model:
+        return None
+    gallery = Path(choices.gallery).expanduser() if choices.gallery else None
+    model = choices.model if choices.model == "demo" else Path(choices.model).expanduser()
+    setup = Setup.load(model, gallery, table, DecodingOptions(calibration_trials=choices.calibration_trials))
+    if table is not None and not setup.truth:
+        raise UserError("None of these pictures is in the model's gallery. Make a gallery from them, or choose one.")
+    return setup
+
+
+def _presenter(choices: Choices, table: Path | None, windowed: bool) -> list[str]:
+    paradigm = choices.paradigm
+    if paradigm.adaptive and not choices.model:
+        raise UserError("An adaptive schedule needs a model to settle the stimuli. Choose one, or turn it off.")
+    arguments = ["present", "--driven", "--stimuli", str(table), *["--windowed"] * windowed]
+    arguments += ["--screen", str(choices.screen)] if choices.screen else []
+    for name, value in paradigm.model_dump(exclude_defaults=True).items():
+        flag = f"--{name.removesuffix('_ms').removesuffix('_cm').replace('_', '-')}"
+        arguments += [flag] if value is True else [flag, str(value)]
+    return arguments

@@ -1,0 +1,130 @@
+"""The guided session, driven as an experimenter would drive it."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from gui.application import size_window
+from gui.workstation.window import Workstation
+from realtime.presentation.settings import Paradigm
+from realtime.recordings.mne_files import write_simulated_fif
+from realtime.session.choices import Choices, choices_file, load_choices, save_choices
+from tests.support.lab import Lab
+from tests.support.signals import first_trials, read_lines
+
+WAIT_MS = 180_000
+QUICK = Paradigm(fixation_ms=200, wait_ms=0, response_ms=0, on_ms=60, off_ms=60, sequence=60, targets=0)
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path):
+    def make(**saved):
+        save_choices(Choices(sessions=str(tmp_path / "sessions"), **saved))
+        window = Workstation()
+        qtbot.addWidget(window)
+        size_window(window)
+        window.show()
+        return window
+
+    return make
+
+
+def run_session(qtbot, window):
+    window.setup.go.click()
+    assert window.pages.currentWidget() is window.check, window.notice.text()
+    qtbot.waitUntil(lambda: window.check.head.quality is not None, timeout=WAIT_MS)
+    window.check.go.click()
+    if window.running.presenter is not None:
+        qtbot.waitUntil(window.running.start_pictures.isEnabled, timeout=WAIT_MS)
+        window.running.start_pictures.click()
+    qtbot.waitUntil(lambda: window.running is None and window.done.report.isEnabled(), timeout=WAIT_MS)
+    assert (window.done.folder / "report.html").exists()
+    return json.loads((window.done.folder / "summary.json").read_text())
+
+
+def test_from_a_folder_of_pictures_to_decoding_with_an_own_model(qtbot, launch, demo_table, tmp_path):
+    (pictures := tmp_path / "my pictures").mkdir()
+    for number in (1, 50, 100, 150):
+        shutil.copy(demo_table.with_name(f"{number}.webp"), pictures / f"thing {number}.webp")
+    window = launch(paradigm=QUICK)
+    window.setup.source.setCurrentIndex(2)
+    window.setup.pictures.edit.setText(f'"{pictures}"')
+    window.setup.numbers["repetitions"].setValue(40)
+    assert run_session(qtbot, window)["counts"] == {}
+
+    window.done.channel.setText("photodiode")
+    window.done.measure.click()
+    training = window.done.training
+    training.backbone.setText("timm:resnet18.a1_in1k")
+    training.epochs.setValue(8)
+    training.train.click()
+    qtbot.waitUntil(lambda: training.child is None, timeout=WAIT_MS)
+    assert "Epoch 8 of 8" in training.log.toPlainText(), window.notice.text()
+    assert load_choices().display_jitter_ms < 1
+
+    training.use.click()
+    window.setup.numbers["repetitions"].setValue(15)
+    accuracy = run_session(qtbot, window)["accuracy"]
+    assert (accuracy["candidates"], accuracy["eeg"], accuracy["pictures_seen"]) == (4, "simulated", "all")
+    assert accuracy["answers"] > 50
+    assert accuracy["top1"] > 0.45
+
+
+def test_playback_starts_over_after_the_check(qtbot, launch, viewing, demo_table, tmp_path):
+    short = first_trials(viewing, 12)
+    write_simulated_fif(tmp_path / "short.fif", short.stream, short.samples, list(short.markers))
+    window = launch(source="recording", recording=str(tmp_path / "short.fif"), model="demo", pictures=str(demo_table))
+    run_session(qtbot, window)
+    assert [r["marker"] for r in read_lines(window.done.folder / "trials.jsonl")] == [m.text for m in short.markers]
+    assert "simulated EEG, 200 candidates" in window.done.summary.text()
+
+
+def test_the_check_names_faulty_electrodes_and_the_rig_is_remembered(qtbot, launch, viewing):
+    short = first_trials(viewing, 20)
+    samples = short.samples.copy()
+    samples[:, -1] = 0
+    with Lab(short.stream) as lab:
+        window = launch(model="demo")
+        qtbot.waitUntil(lambda: window.setup.eeg.count() == 1, timeout=WAIT_MS)
+        window.setup.eeg.setCurrentIndex(0)
+        window.setup.bad.setText("O1, Oz P7")
+        window.setup.go.click()
+        qtbot.waitUntil(lambda: "missing 3 of the model's 17 channels" in window.check.findings.text(), timeout=WAIT_MS)
+        assert not window.check.go.isEnabled()
+
+        window.check.back.click()
+        window.setup.bad.setText("P7")
+        window.setup.go.click()
+        assert lab.eeg.wait_for_consumers(60)
+        lab.send(replace(short, samples=samples).replay())
+        qtbot.waitUntil(lambda: "Flat: O2. Remedy: check its lead" in window.check.findings.text(), timeout=WAIT_MS)
+        window.close()
+    again = Workstation()
+    qtbot.addWidget(again)
+    assert (again.setup.eeg.currentText(), again.setup.bad.text()) == (short.stream.name, "P7")
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ({"model": "<b>absent.bicap"}, "<b>absent.bicap does not exist"),
+        ({"present": True}, "Choose a folder of pictures"),
+        ({"source": "recording"}, "Choose the recording"),
+        ({"montage": "absent.csv"}, "absent.csv does not exist"),
+    ],
+)
+def test_a_mistake_is_said_in_the_window(launch, saved, message):
+    window = launch(**saved)
+    window.setup.go.click()
+    assert window.pages.currentWidget() is window.setup
+    assert message in window.notice.text()
+
+
+def test_damaged_settings_are_named_and_it_still_opens(qtbot):
+    choices_file().write_text("{")
+    window = Workstation()
+    qtbot.addWidget(window)
+    assert "are damaged" in window.notice.text()
+    assert window.setup.go.isEnabled()

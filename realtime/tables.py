@@ -52,7 +52,8 @@ def read_table(path: Path, what: str, required: tuple[str, ...], *, max_bytes: i
     if max_bytes is not None and path.stat().st_size > max_bytes:
         raise UserError(f"The {what} {path} is larger than the limit of {max_bytes // 1_000_000} MB.")
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        with path.open(encoding="utf-8-sig") as file:
+            lines = file.readlines()
     except UnicodeDecodeError as error:
         raise UserError(f"The {what} {path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     for index, line in enumerate(lines[:_HEADER_SEARCH_LINES]):

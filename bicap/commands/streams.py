@@ -22,7 +22,7 @@ def run(args: Namespace) -> None:
         stream = found.stream
         rate = f"{stream.sfreq:g} Hz" if stream.sfreq else "irregular"
         count = f"{len(stream.channels)} channel" + ("" if len(stream.channels) == 1 else "s")
-        say(f"{stream.name}: {stream.kind or 'no type'}, {count}, {rate}, on {found.host}")
+        say(f"{stream.name}: {stream.kind or 'no type'}, {count}, {rate}, on {stream.host}")
         if is_eeg_stream(stream):
             say(f"  channels: {listing((channel.label for channel in stream.channels), most=12)}")
             say(f"  units: {listing(dict.fromkeys(channel.unit or 'none' for channel in stream.channels))}")

@@ -23,6 +23,8 @@ def describe(info: Element) -> StreamDescription:
         reference="average" if average else "+".join(references) or None,
         simulated=_text(info, "desc/simulated") == "true",
         adaptive=_text(info, "desc/adaptive") == "true",
+        host=_text(info, "hostname"),
+        source_id=_text(info, "source_id"),
     )
 
 
@@ -30,7 +32,7 @@ def _channel(node: Element, index: int, stream: str) -> Channel:
     label = _text(node, "label") or _text(node, "name") or f"Ch{index}"
     scale = _text(node, "scalingfactor") or _text(node, "scaling_factor") or "1"
     try:
-        return Channel(label, _text(node, "type"), _text(node, "unit"), float(scale))
+        return Channel(label, _text(node, "type"), _text(node, "unit"), float(scale), _text(node, "bad") == "true")
     except ValueError as error:
         raise UserError(f"Channel {label} of '{stream}' has the scale '{scale}', which is no number.") from error
 

@@ -9,6 +9,7 @@ import numpy as np
 from realtime.eeg.stream import Marker
 
 RESULTS_STREAM = "bicap-results"
+_CONTINUOUS_SFREQ = 50
 
 _BRAINVISION = re.compile(r"(?:mk\d+=)?(?:(?:Stimulus|Response)[/,])?([SR])\s*(\d{1,9})")
 _NUMBER = re.compile(r"[+-]?\d{1,18}(?:\.\d*)?(?:[eE][+-]?\d{1,2})?")
@@ -33,25 +34,33 @@ def is_stimulus(marker: str, accepted: Collection[str] | None) -> bool:
     return not _NOT_STIMULUS.fullmatch(marker) if accepted is None else marker in accepted
 
 
-class MarkerSamples:
-    """Turns the first channel of a marker stream into markers.
+def marker_text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
-    A numeric stream with a regular rate may hold a code for many samples, which is one event.
+
+class MarkerSamples:
+    """Finds the events in the first channel of a marker stream.
+
+    A numeric stream that is sampled continuously may hold a code for many samples, which is one event. A declared
+    rate does not prove that it is: the rate must be too high for stimuli, or the stream must repeat its idle value.
     """
 
     def __init__(self, sfreq: float) -> None:
         self._held_s = 1.5 / sfreq if sfreq > 0 else 0.0
-        self._previous = (-np.inf, 0.0)
+        self._continuous = sfreq >= _CONTINUOUS_SFREQ
+        self._previous = (-np.inf, np.nan)
+
+    def events(self, values: np.ndarray, stamps_s: np.ndarray) -> list[int]:
+        if values.dtype == object or not self._held_s:
+            return list(range(len(values)))
+        rows = []
+        for row, (stamp_s, value) in enumerate(zip(stamps_s.tolist(), values.tolist(), strict=True)):
+            repeated = value == self._previous[1] and stamp_s - self._previous[0] < self._held_s
+            self._continuous |= repeated and value in (0, -1)
+            if not (repeated and self._continuous):
+                rows.append(row)
+            self._previous = (stamp_s, value)
+        return rows
 
     def markers(self, values: np.ndarray, stamps_s: np.ndarray) -> list[Marker]:
-        if values.dtype == object:
-            texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
-            return [Marker(float(stamp), text) for stamp, text in zip(stamps_s, texts, strict=True)]
-        markers = []
-        for stamp, value in zip(stamps_s.tolist(), values.tolist(), strict=True):
-            previous_s, previous = self._previous
-            held = self._held_s > 0 and value == previous and stamp - previous_s < self._held_s
-            if not held:
-                markers.append(Marker(stamp, str(value)))
-            self._previous = (stamp, value)
-        return markers
+        return [Marker(float(stamps_s[row]), marker_text(values[row])) for row in self.events(values, stamps_s)]

@@ -19,6 +19,7 @@ class Channel:
     kind: str = ""
     unit: str = ""
     scale: float = 1.0
+    bad: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class StreamDescription:
     reference: str | None = None
     simulated: bool = False
     adaptive: bool = False
+    host: str = ""
+    source_id: str = ""
+
+    @property
+    def full_name(self) -> str:
+        return f"'{self.name}@{self.host}'" + (f" (source ID {self.source_id})" if self.source_id else "")
+
+    def answers_to(self, name: str) -> bool:
+        return name in (self.name, f"{self.name}@{self.host}", self.source_id)
 
     def require_within_limits(self) -> None:
         if self.textual:

@@ -18,6 +18,9 @@ _MIN_TOLERANCE_SAMPLES = 0.6
 _SPREAD_MARGIN = 1.25
 _SPREAD_DECAY = 0.98
 _RETURN_SHARE = 0.25
+# Stamps from a sender's own timer slip by a few milliseconds for good whenever it is late. Nothing is lost then.
+_SLIP_S = 0.008
+_EXACT_S = 1e-5
 _LEVEL_SIGMAS = 5.0
 _LEVEL_MEMORY_BLOCKS = 60
 _BREAKS_BEFORE_RELEARNING = 5
@@ -38,7 +41,8 @@ class SampleClock:
         self._stamps_s = np.empty(0)
         self._first = 0
         self._released = 0
-        self._anchored = False
+        self._anchored = self._slipped = False
+        self._certain_s = _CERTAIN_STEP_S
         self._forget()
 
     def _forget(self) -> None:
@@ -71,7 +75,7 @@ class SampleClock:
     def _start(self, settled: list[Settled], *, final: bool) -> bool:
         """Place the line on the first block of a stretch."""
         stamps_s = self._stamps_s[: self._block + 1]
-        limit_s = 2 * self._suspect_s() if self._blocks else _CERTAIN_STEP_S
+        limit_s = 2 * self._suspect_s() if self._blocks else self._certain_s
         steps = np.flatnonzero(np.abs(np.diff(stamps_s) - self._line.period_s) > limit_s)
         count = int(steps[0]) + 1 if len(steps) else min(len(stamps_s), self._block)
         if not count or not (len(steps) or len(stamps_s) > self._block or final):
@@ -87,9 +91,13 @@ class SampleClock:
         else:
             self._line.anchor(self._first, stamps_s)
             self._breaks += 1
-        settled.append(Settled(self._line.times(self._first, count), after_hole=self._first > 0))
+        settled.append(Settled(self._line.times(self._first, count), after_hole=self._first > 0 and not self._slipped))
+        self._slipped = False
         self._consume(count)
         if self._breaks >= _BREAKS_BEFORE_RELEARNING:
+            if not self._blocks:
+                # Steps that never stop are the sender's bursts, not losses.
+                self._certain_s = min(2 * self._certain_s, BLOCK_S)
             self._forget()
             self._anchored = False
         return True
@@ -103,8 +111,9 @@ class SampleClock:
         count = int(suspects[0]) if len(suspects) else min(len(stamps_s), self._block)
         complete = count == self._block
         if len(suspects) and len(stamps_s) >= count + self._block:
-            if self._shifted(residuals_s[count + self._block // 2 : count + self._block]):
+            if self._shifted(later_s := residuals_s[count + self._block // 2 : count + self._block]):
                 self._anchored = False
+                self._slipped = bool(self._spread_s > _EXACT_S and abs(np.median(later_s)) < _SLIP_S)
             else:
                 count, complete = count + self._block // 2, True
         if count > self._released:
@@ -134,7 +143,7 @@ class SampleClock:
         tolerance_s = max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _LEVEL_SIGMAS * self._level_variance**0.5)
         level_s = float(np.median(residuals_s))
         scatter_s = float(np.median(np.abs(residuals_s - level_s)))
-        return abs(level_s) > min(max(tolerance_s, scatter_s), _CERTAIN_STEP_S)
+        return abs(level_s) > min(max(tolerance_s, scatter_s), self._certain_s)
 
     def _learn(self, times_s: np.ndarray, residuals_s: np.ndarray) -> None:
         # One stall must not bend the line or blunt the test, so a block counts up to twice the present bound.

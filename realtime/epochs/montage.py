@@ -36,7 +36,7 @@ class Montage:
         self._reference_slots = self._add_reference(spec, stream, set(columns) | {own})
         self._keys = [electrode_key(name) for name in self.names]
 
-        bad = {electrode_key(name) for name in rig.bad}
+        bad = {electrode_key(name) for name in (*rig.bad, *(c.label for c in stream.channels if c.bad))}
         if unknown := [name for name in rig.bad if electrode_key(name) not in {*columns, *self._keys}]:
             raise UserError(f"--bad names {listing(unknown)}, which '{stream.name}' does not have.")
         if twice := [key for key in self._keys if len(columns.get(key, ())) > 1]:

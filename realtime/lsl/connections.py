@@ -4,6 +4,8 @@ import logging
 import queue
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 from realtime.eeg.channels import is_eeg_stream, is_marker_stream
 from realtime.eeg.markers import RESULTS_STREAM
@@ -13,10 +15,12 @@ from realtime.eeg.triggers import trigger_columns
 from realtime.errors import UserError, listing
 from realtime.lsl.discovery import Discovery, Found
 from realtime.lsl.inlet import UNREACHABLE, Inlet
+from realtime.lsl.marker_inlet import MarkerInlet
 
 log = logging.getLogger(__name__)
 
 SILENT_S = 2.0
+_Inlet = TypeVar("_Inlet", bound=Inlet)
 
 
 class Connections:
@@ -27,11 +31,12 @@ class Connections:
     """
 
     def __init__(self, rig: Rig, check: Callable[[StreamDescription], None]) -> None:
-        self.changes: queue.SimpleQueue[tuple[Inlet, Inlet | None]] = queue.SimpleQueue()
+        self.changes: queue.SimpleQueue[tuple[Inlet, MarkerInlet | None]] = queue.SimpleQueue()
         self._discovery = Discovery()
         self._rig, self._check = rig, check
         self._eeg: Inlet | None = None
-        self._markers: Inlet | None = None
+        self._markers: MarkerInlet | None = None
+        self._buried: dict[type[Inlet], Inlet] = {}
         self._said: set[str] = set()
 
     def refresh(self) -> None:
@@ -48,7 +53,8 @@ class Connections:
         eeg, markers = self._eeg, self._markers
         silent = eeg is not None and time.monotonic() - eeg.heard_s > SILENT_S
         if eeg is None or eeg.lost or silent:
-            eeg = self._replacement(eeg, self._rig.eeg, self._discovery.eeg)
+            find = partial(self._discovery.eeg, silent=None if eeg is None or eeg.lost else eeg.uid)
+            eeg = self._replacement(eeg, self._rig.eeg, find, Inlet)
         if eeg is None:
             self._say_waiting("an EEG stream", self._rig.eeg)
             return
@@ -58,7 +64,7 @@ class Connections:
         if not (by_trigger and self._rig.markers):
             listed = {found.uid for found in self._discovery.streams()}
             if markers is None or markers.lost or markers.uid not in listed:
-                markers = self._replacement(markers, self._rig.markers, self._discovery.markers)
+                markers = self._replacement(markers, self._rig.markers, self._discovery.markers, MarkerInlet)
             if markers is None and not by_trigger:
                 self._say_waiting("a marker stream", self._rig.markers)
         new = [inlet for inlet, old in ((markers, self._markers), (eeg, self._eeg)) if inlet and inlet is not old]
@@ -72,15 +78,16 @@ class Connections:
         self._mention_others()
 
     def _replacement(
-        self, old: Inlet | None, name: str | None, find: Callable[[str | None], Found | None]
-    ) -> Inlet | None:
-        if old is not None and old.lost:
+        self, old: _Inlet | None, name: str | None, find: Callable[[str | None], Found | None], kind: type[_Inlet]
+    ) -> _Inlet | None:
+        if old is not None and old.lost and old is not self._buried.get(kind):
+            self._buried[kind] = old
             self._discovery.forget(old.uid)
         found = find(name if name or old is None else old.stream.name)
         if found is None or (old is not None and found.uid == old.uid and not old.lost):
             return old
         try:
-            return Inlet(found.info)
+            return kind(found.info)
         except UNREACHABLE:
             self._discovery.forget(found.uid)
             return old

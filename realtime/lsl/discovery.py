@@ -11,12 +11,13 @@ from realtime.eeg.channels import is_eeg_stream, is_marker_stream
 from realtime.eeg.markers import RESULTS_STREAM
 from realtime.eeg.stream import StreamDescription
 from realtime.errors import UserError, listing
-from realtime.lsl.inlet import UNREACHABLE, fetch_description
+from realtime.lsl.inlet import UNREACHABLE, Inlet, fetch_description
 
 log = logging.getLogger(__name__)
 
 SEARCH_S = 1.0
 _FORGET_AFTER_S = 3.0
+_GONE_FOR_S = _FORGET_AFTER_S + 1
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,6 @@ class Found:
     info: pylsl.StreamInfo
     stream: StreamDescription
     uid: str
-    host: str
 
 
 class Discovery:
@@ -33,21 +33,19 @@ class Discovery:
     def __init__(self) -> None:
         self._resolver = pylsl.ContinuousResolver(forget_after=_FORGET_AFTER_S)
         self._known: dict[str, Found | None] = {}
+        self._gone_s: dict[str, float] = {}
 
     def streams(self) -> list[Found]:
         """Oldest first."""
-        infos = sorted(self._resolver.results(), key=lambda info: info.created_at())
+        self._gone_s = {uid: time_s for uid, time_s in self._gone_s.items() if time.monotonic() - time_s < _GONE_FOR_S}
         known = {}
-        for info in infos:
-            uid = info.uid()
-            try:
-                known[uid] = (
-                    self._known[uid]
-                    if uid in self._known
-                    else Found(info, fetch_description(info), uid, info.hostname())
-                )
-            except UNREACHABLE:
+        for info in sorted(self._resolver.results(), key=lambda info: info.created_at()):
+            if (uid := info.uid()) in self._gone_s:
                 continue
+            try:
+                known[uid] = self._known[uid] if uid in self._known else Found(info, fetch_description(info), uid)
+            except UNREACHABLE:
+                self.forget(uid)
             except UserError as error:
                 log.warning("%s", error)
                 known[uid] = None
@@ -55,30 +53,47 @@ class Discovery:
         return [found for found in known.values() if found is not None]
 
     def forget(self, uid: str) -> None:
-        """Ask a stream again before listing it: it seems to have gone."""
-        self._known.pop(uid, None)
+        """A stream has gone. If it is still announced once the resolver has had time to notice, it is tried again."""
+        self._gone_s[uid] = time.monotonic()
 
-    def eeg(self, name: str | None) -> Found | None:
-        return self._only(name, is_eeg_stream, "EEG streams", "--eeg")
+    def eeg(self, name: str | None, silent: str | None = None) -> Found | None:
+        """Of several of one name, the only one that sends is taken. So is one in place of the `silent` uid."""
+        found = [one for one in self._matches(name, is_eeg_stream) if one.uid != silent]
+        if silent is not None:
+            found = [one for one in found if _sends(one)]
+        if len(found) > 1 and len({one.stream.name for one in found}) == 1:
+            found = [one for one in found if _sends(one)] or found
+        return _only(found, "EEG streams", "--eeg")
 
     def markers(self, name: str | None) -> Found | None:
-        return self._only(name, is_marker_stream, "marker streams", "--markers")
+        return _only(self._matches(name, is_marker_stream), "marker streams", "--markers")
 
-    def _only(self, name: str | None, fits: Callable[[StreamDescription], bool], what: str, flag: str) -> Found | None:
-        def matches() -> list[Found]:
+    def _matches(self, name: str | None, fits: Callable[[StreamDescription], bool]) -> list[Found]:
+        def listed() -> list[Found]:
             inputs = [found for found in self.streams() if found.stream.name != RESULTS_STREAM]
-            return [
-                f for f in inputs if (name in (f.stream.name, f"{f.stream.name}@{f.host}") if name else fits(f.stream))
-            ]
+            return [found for found in inputs if (found.stream.answers_to(name) if name else fits(found.stream))]
 
-        if len(found := matches()) > 1:
-            for rival in found:
-                self.forget(rival.uid)
-            found = matches()
-        if len(found) > 1:
-            names = listing(f"'{rival.stream.name}@{rival.host}'" for rival in found)
-            raise UserError(f"There are {len(found)} {what}: {names}. Choose one with {flag} NAME, or stop the others.")
-        return found[0] if found else None
+        if len(found := listed()) < 2:
+            return found
+        # One may have gone a moment ago, so each is asked again.
+        for rival in found:
+            del self._known[rival.uid]
+        return listed()
+
+
+def _only(found: list[Found], what: str, flag: str) -> Found | None:
+    if len(found) > 1:
+        names = listing(rival.stream.full_name for rival in found)
+        raise UserError(f"There are {len(found)} {what}: {names}. Give {flag} a name or source ID, or stop the others.")
+    return found[0] if found else None
+
+
+def _sends(found: Found) -> bool:
+    try:
+        (inlet := Inlet(found.info)).subscribe()
+    except UNREACHABLE:
+        return False
+    return inlet.pull(SEARCH_S) is not None
 
 
 def search(wait_s: float = SEARCH_S) -> Discovery:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 UNREACHABLE = (LostError, LslTimeoutError)
 _CONNECT_S = 3.0
 _BUFFER_S = 120
+_MOST_PIECES = 16
 _OFFSET_EVERY_S = 2.0
 _UNIX_TIME_WITHIN_S = 86_400.0
 
@@ -53,7 +54,7 @@ class Inlet:
         self.stream = _parse(self.header_xml, info.name())
         self._local = info.hostname() == socket.gethostname()
         self.offsets = ClockOffsets()
-        self.lost = False
+        self.lost = self.behind = False
         self.heard_s = time.monotonic()
         self._most_samples = 32 if self.stream.textual else max(round(self.stream.sfreq / 4), 32)
         self._correction_s: float | None = None
@@ -79,13 +80,9 @@ class Inlet:
 
     def pull(self, timeout_s: float) -> tuple[np.ndarray, np.ndarray] | None:
         """Whatever has arrived, as soon as there is anything."""
-        try:
-            values, stamps_s = self._inlet.pull_chunk(timeout_s, self._most_samples, min_samples=1, as_numpy=True)
-        except LostError:
-            self.lost = True
+        if (pulled := self._receive(timeout_s)) is None:
             return None
-        if not len(stamps_s):
-            return None
+        values, stamps_s = pulled
         self.heard_s = time.monotonic()
         if self._unix_time is None:
             self._unix_time = (
@@ -98,6 +95,24 @@ class Inlet:
                     self.stream.name,
                 )
         return values, stamps_s
+
+    def _receive(self, timeout_s: float) -> tuple[np.ndarray, np.ndarray] | None:
+        """liblsl discards what it still holds once the outlet has closed, so a backlog is taken at once."""
+        pieces: list[tuple[np.ndarray, np.ndarray]] = []
+        self.behind = True
+        try:
+            while self.behind and len(pieces) < _MOST_PIECES:
+                pieces.append(
+                    self._inlet.pull_chunk(
+                        0.0 if pieces else timeout_s, self._most_samples, min_samples=1, as_numpy=True
+                    )
+                )
+                self.behind = len(pieces[-1][1]) == self._most_samples
+        except LostError:
+            self.lost, self.behind = True, False
+        if len(pieces := [piece for piece in pieces if len(piece[1])]) < 2:
+            return pieces[0] if pieces else None
+        return np.concatenate([values for values, _ in pieces]), np.concatenate([stamps for _, stamps in pieces])
 
     def measure_offset(self) -> tuple[float, float] | None:
         """A new (stream time, offset) when one is due. liblsl measures in the background, so this does not wait."""

@@ -14,6 +14,8 @@ def eeg_outlet(stream: StreamDescription, name: str, *, sample_format: str = "fl
         node = channels.append_child("channel")
         for tag, value in (("label", channel.label), ("type", channel.kind), ("unit", channel.unit)):
             node.append_child_value(tag, value)
+        if channel.bad:
+            node.append_child_value("bad", "true")
         if channel.scale != 1:
             node.append_child_value("scalingfactor", repr(channel.scale))
     if stream.reference is not None:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from realtime.eeg.channels import electrode_key
 from realtime.eeg.stream import Marker
 from realtime.eeg.triggers import trigger_columns
 from realtime.epochs.buffer import nearest_sample
@@ -25,7 +26,7 @@ def play(recordings: list[Recording], name: str, speed: float, stop: threading.E
     """Play each in turn. With `wait`, not before the stream has a reader."""
     publisher, published = None, None
     for recording in map(for_playback, recordings):
-        stream = replace(recording.stream, name=name)
+        stream = replace(recording.stream, name=name, host="", source_id="")
         if publisher is None or stream != published:
             publisher = None  # the old outlets close before the new ones open
             publisher, published = Publisher(stream, name, stop), stream
@@ -41,8 +42,9 @@ def play(recordings: list[Recording], name: str, speed: float, stop: threading.E
 def for_playback(recording: Recording) -> Recording:
     """The recording with evenly spaced stamps from 0, and its trigger codes moved to markers.
 
-    Each marker gets the stamp of the sample that `decode` would give it, so a live reader cuts the same
-    epochs. Holes stay holes, of a length that any reader will notice and that keeps nobody waiting.
+    The rig's settings go into the stream's header and its markers' times. Each marker gets the stamp
+    of the sample that `decode` would give it, so a live reader cuts the same epochs. Holes stay holes,
+    of a length that any reader will notice and that keeps nobody waiting.
     """
     times_s, holes = settle(recording.stamps_s, recording.stream.sfreq)
     stamps_s = np.empty(len(times_s))
@@ -55,13 +57,17 @@ def for_playback(recording: Recording) -> Recording:
         stamps_s[first:stop] = start_s + np.arange(stop - first) / recording.stream.sfreq
 
     rising_s = np.maximum.accumulate(times_s)
-    events = recording_events(recording, rising_s)
-    markers = [Marker(float(stamps_s[nearest_sample(rising_s, event.time_s)]), event.text) for event in events]
+    events, offset_s = recording_events(recording, rising_s), recording.rig.display_offset_ms / 1000
+    markers = [
+        Marker(float(stamps_s[nearest_sample(rising_s, event.time_s + offset_s)]), event.text) for event in events
+    ]
 
     stream = recording.rig.apply(recording.stream)
     taken = {*trigger_columns(recording.stream, recording.rig.markers), *trigger_columns(stream, None)}
     kept = [column for column in range(len(stream.channels)) if column not in taken]
+    bad = set(map(electrode_key, recording.rig.bad))
     channels = [stream.channels[column] for column in kept]
+    channels = [replace(channel, bad=channel.bad or electrode_key(channel.label) in bad) for channel in channels]
     if recording.rig.unit is not None:
         channels = [replace(channel, unit=recording.rig.unit, scale=1.0) for channel in channels]
     stream = replace(stream, channels=tuple(channels), kind="EEG")

@@ -11,9 +11,11 @@ from realtime.recordings.events import recording_events
 from realtime.recordings.recording import Recording
 
 _EARLIEST_S, _LATEST_S = -0.03, 0.15
+_SEQUENCE_GAP_S = 0.5
 _FEWEST = 10
 _SMALLEST_SHARE = 0.8
 _MOST_JITTER_MS = 20.0
+_OWN_FLASH_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ def measure_display(recording: Recording, channel: str) -> DisplayTiming:
     onsets_s = np.array([m.time_s for m in events if is_stimulus(canonical_marker(m.text), None)])
     if len(onsets_s) < _FEWEST:
         raise UserError(f"{recording.path} has {len(onsets_s)} stimulus markers; at least {_FEWEST} are needed.")
-    # The patch is dark for most of the time, so the median is its dark level.
-    light -= np.median(light)
+    # The patch is surely dark shortly before a sequence's first picture.
+    first_s = onsets_s[np.diff(onsets_s, prepend=-np.inf) > _SEQUENCE_GAP_S]
+    light -= np.median(light[times_s.searchsorted(first_s + 2 * _EARLIEST_S)])
     low, high = np.quantile(light, [0.02, 0.98])
     delays_s = _delays(light / ((high if high > -low else low) or 1), times_s, onsets_s)
     if len(delays_s) < _SMALLEST_SHARE * len(onsets_s) or 1000 * delays_s.std() > _MOST_JITTER_MS:
@@ -57,4 +60,6 @@ def _delays(light: np.ndarray, times_s: np.ndarray, onsets_s: np.ndarray) -> np.
     flashes_s = times_s[rising] + shares * (times_s[rising + 1] - times_s[rising])
     first, stop = flashes_s.searchsorted(onsets_s + _EARLIEST_S), flashes_s.searchsorted(onsets_s + _LATEST_S)
     clear = (stop > first) & (stop <= first + 2)
-    return flashes_s[first[clear]] - onsets_s[clear]
+    delays_s = flashes_s[first[clear]] - onsets_s[clear]
+    # A marker whose own flash was missed has met the next one's.
+    return delays_s[np.abs(delays_s - np.median(delays_s)) < _OWN_FLASH_S] if len(delays_s) else delays_s

@@ -53,6 +53,7 @@ class Show:
         self._pacer.hold(Scene(text="Thank you."), _SETTLE_IN_S, lambda _: None, lambda: False)
         if self._results is not None:
             self._results.close()
+        del self._outlet
         return not self._next_sequence()
 
     def summary(self) -> str:

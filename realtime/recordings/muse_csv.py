@@ -33,7 +33,7 @@ def _numbers(table: Table, columns: list[int]) -> np.ndarray:
     values = array("d")
     last_line = table.first_line + len(table.lines) - 1
     for line, cells in table.cells():
-        if len(cells) <= columns[-1] and line == last_line:
+        if len(cells) <= columns[-1] and line == last_line and not table.lines[-1].endswith("\n"):
             log.warning("%s ends in the middle of a row, which is left out.", table.path)
             break
         if len(cells) <= columns[-1] or any(cells[len(table.names) :]):

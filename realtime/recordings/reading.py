@@ -1,5 +1,6 @@
 """Opens a recording of any supported format."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from realtime.recordings.muse_csv import read_csv
 from realtime.recordings.recording import Recording
 from realtime.recordings.things_raw import read_things_raw
 from realtime.recordings.xdf import read_xdf
+
+log = logging.getLogger(__name__)
 
 
 def require_recordings(paths: list[Path]) -> None:
@@ -26,16 +29,18 @@ def read_recordings(path: Path, rig: Rig) -> list[Recording]:
     require_recordings([path])
     suffix = path.suffix.casefold()
     if suffix in {".xdf", ".xdfz"}:
-        recordings = read_xdf(path, rig)
-    elif suffix in {".csv", ".tsv", ".txt"}:
-        recordings = [read_csv(path)]
+        return [_with_rig(recording, rig.over(recording.rig)) for recording in read_xdf(path, rig)]
+    if suffix in {".csv", ".tsv", ".txt"}:
+        recording = read_csv(path)
     elif suffix == ".npy":
-        recordings = [read_things_raw(path)]
+        recording = read_things_raw(path)
     else:
         from realtime.recordings.mne_files import read_with_mne
 
-        recordings = [read_with_mne(path)]
-    return [_with_rig(recording, rig.over(recording.rig)) for recording in recordings]
+        recording = read_with_mne(path)
+    if recording.markers and rig.markers is not None and not trigger_columns(recording.stream, rig.markers):
+        log.warning("%s has no streams, and no channel '%s'. Its markers come from its annotations.", path, rig.markers)
+    return [_with_rig(recording, rig.over(recording.rig))]
 
 
 def _with_rig(recording: Recording, rig: Rig) -> Recording:
@@ -43,7 +48,7 @@ def _with_rig(recording: Recording, rig: Rig) -> Recording:
     if not len(recording.samples):
         raise UserError(f"The recording {recording.path} has no samples.")
     if rig.markers is not None and trigger_columns(recording.stream, rig.markers):
-        return replace(recording, rig=rig, markers=())
+        return replace(recording, rig=rig, markers=(), arrivals=None)
     if rig.markers is not None and not recording.markers:
         raise UserError(f"{recording.path} has no markers from a stream or channel named '{rig.markers}'.")
     return replace(recording, rig=rig)

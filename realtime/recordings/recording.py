@@ -1,6 +1,6 @@
 """A continuous stretch of EEG from a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,10 @@ from realtime.eeg.stream import Chunk, Marker, StreamDescription
 
 @dataclass(frozen=True)
 class Recording:
-    """Samples (time × channels) as stored. `start_s` is the start of the file on the clock of `stamps_s`."""
+    """Samples (time × channels) as stored. `start_s` is the start of the file on the clock of `stamps_s`.
+
+    `arrivals` says for each marker how many samples a live session had read before it.
+    """
 
     path: Path
     stream: StreamDescription
@@ -22,18 +25,23 @@ class Recording:
     start_s: float
     rig: Rig = field(default_factory=Rig)
     adaptive: bool = False
+    arrivals: Sequence[int] | None = None
 
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.stream.sfreq
 
     def replay(self, chunk_s: float = 0.2) -> Iterator[Chunk | Marker]:
-        """Chunks and markers, each marker just ahead of the chunk it falls in."""
-        step = max(round(chunk_s * self.stream.sfreq), 1)
-        markers = sorted(self.markers, key=lambda marker: marker.time_s, reverse=True)
-        for start in range(0, len(self.samples), step):
-            stamps_s = self.stamps_s[start : start + step]
-            while markers and markers[-1].time_s <= stamps_s[-1]:
-                yield markers.pop()
-            yield Chunk(self.samples[start : start + step], stamps_s)
-        yield from reversed(markers)
+        """Chunks and markers: each marker where it arrived, or if that is unknown, just ahead of its own time."""
+        markers, arrivals = self.markers, self.arrivals
+        if arrivals is None:
+            markers = tuple(sorted(markers, key=lambda marker: marker.time_s))
+            arrivals = np.fmax.accumulate(self.stamps_s).searchsorted([marker.time_s for marker in markers]).tolist()
+        step, start = max(round(chunk_s * self.stream.sfreq), 1), 0
+        for marker, stop in zip((*markers, None), (*arrivals, len(self.samples)), strict=True):
+            for first in range(start, stop, step):
+                rows = slice(first, min(first + step, stop))
+                yield Chunk(self.samples[rows], self.stamps_s[rows])
+            start = max(start, stop)
+            if marker is not None:
+                yield marker

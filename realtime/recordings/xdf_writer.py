@@ -13,11 +13,12 @@ from realtime.eeg.rig import Rig
 from realtime.recordings.append_file import AppendFile
 
 RECORDER = "bicap-live"
+MAGIC = b"XDF:"
 _BOUNDARY = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
 _STAMPED = 8
 
 
-class _Tag(IntEnum):
+class Tag(IntEnum):
     FILE_HEADER = 1
     STREAM_HEADER = 2
     SAMPLES = 3
@@ -47,11 +48,11 @@ class XdfWriter:
             datetime=datetime.now().astimezone().strftime("%Y-%m-%dT%H:%M:%S%z"),
             rig=rig.model_dump_json(exclude_defaults=True),
         )
-        self.file.append(b"XDF:" + _chunk(_Tag.FILE_HEADER, ElementTree.tostring(header)), essential=True)
+        self.file.append(MAGIC + _chunk(Tag.FILE_HEADER, ElementTree.tostring(header)), essential=True)
 
     def add_stream(self, header_xml: str) -> int:
         self._footers.append(_Footer())
-        self._write(_Tag.STREAM_HEADER, len(self._footers), header_xml.encode(), essential=True)
+        self._write(Tag.STREAM_HEADER, len(self._footers), header_xml.encode(), essential=True)
         return len(self._footers)
 
     def add_samples(self, stream: int, values: np.ndarray, stamps_s: np.ndarray) -> None:
@@ -71,12 +72,12 @@ class XdfWriter:
             footer.first_timestamp = float(stamps_s[0])
         footer.last_timestamp = float(stamps_s[-1])
         footer.sample_count += len(values)
-        self._write(_Tag.SAMPLES, stream, _length(len(values)) + body)
+        self._write(Tag.SAMPLES, stream, _length(len(values)) + body)
 
     def add_offset(self, stream: int, time_s: float, offset_s: float) -> None:
         self._footers[stream - 1].offsets.append((time_s, offset_s))
-        self._write(_Tag.CLOCK_OFFSET, stream, struct.pack("<dd", time_s, offset_s), essential=True)
-        self.file.append(_chunk(_Tag.BOUNDARY, _BOUNDARY))
+        self._write(Tag.CLOCK_OFFSET, stream, struct.pack("<dd", time_s, offset_s), essential=True)
+        self.file.append(_chunk(Tag.BOUNDARY, _BOUNDARY))
 
     def close(self) -> None:
         for stream, footer in enumerate(self._footers, 1):
@@ -89,10 +90,10 @@ class XdfWriter:
             ElementTree.SubElement(info, "clock_offsets").extend(
                 [_element("offset", time=time_s, value=offset_s) for time_s, offset_s in footer.offsets]
             )
-            self._write(_Tag.STREAM_FOOTER, stream, ElementTree.tostring(info))
+            self._write(Tag.STREAM_FOOTER, stream, ElementTree.tostring(info))
         self.file.close()
 
-    def _write(self, tag: _Tag, stream: int, content: bytes, *, essential: bool = False) -> None:
+    def _write(self, tag: Tag, stream: int, content: bytes, *, essential: bool = False) -> None:
         self.file.append(_chunk(tag, struct.pack("<I", stream) + content), essential=essential)
 
 
@@ -100,7 +101,7 @@ def _length(count: int) -> bytes:
     return struct.pack("<BI", 4, count)
 
 
-def _chunk(tag: _Tag, content: bytes) -> bytes:
+def _chunk(tag: Tag, content: bytes) -> bytes:
     return _length(len(content) + 2) + struct.pack("<H", tag) + content
 
 

@@ -1,6 +1,7 @@
 """Reads the open streams, and records what they send before anything else sees it."""
 
 import logging
+import math
 import time
 from collections import deque
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ from realtime.eeg.offsets import ClockOffsets
 from realtime.eeg.stream import Chunk, Marker, StreamDescription
 from realtime.lsl.connections import SILENT_S
 from realtime.lsl.inlet import Inlet
+from realtime.lsl.marker_inlet import MarkerInlet
 from realtime.recordings.xdf_writer import XdfWriter
 
 log = logging.getLogger(__name__)
 
 _WAIT_S = 0.02
+_MOST_MARKER_PULLS = 100
 # How long a marker waits for an EEG stream that is just being opened.
 _ORPHAN_S = 3.0
 
@@ -53,7 +56,7 @@ class Acquisition:
     def __init__(self, recorder: XdfWriter) -> None:
         self.recorder = recorder
         self.eeg: Inlet | None = None
-        self.markers: Inlet | None = None
+        self.markers: MarkerInlet | None = None
         self.recorded_s = 0.0
         self.arrival_s = 0.0
         self._ids: dict[Inlet, int] = {}
@@ -69,34 +72,39 @@ class Acquisition:
     def receiving(self) -> bool:
         return self._flowing and not self._silent
 
-    def adopt(self, eeg: Inlet, markers: Inlet | None) -> list[Event]:
+    def adopt(self, eeg: Inlet, markers: MarkerInlet | None) -> list[Event]:
         events = self.poll(0.0)
         if markers is not None and markers is not self.markers and not markers.lost:
-            self.markers = self._begin(markers, self.markers)
+            self._begin(markers, self.markers)
+            self.markers = markers
             self._marker_samples = MarkerSamples(markers.stream.sfreq)
             log.info("Markers come from '%s'.", markers.stream.name)
             events += [Adaptive()] * markers.stream.adaptive
         if eeg is not self.eeg and not eeg.lost:
             events += self._end_eeg()
-            self.eeg = self._begin(eeg, None)
+            self._begin(eeg, None)
+            self.eeg = eeg
             stream = eeg.stream
             log.info("EEG comes from '%s': %d channels at %g Hz.", stream.name, len(stream.channels), stream.sfreq)
         return events
 
     def poll(self, wait_s: float = _WAIT_S) -> list[Event]:
+        """Events come in the order of the recording, so that `decode` can repeat them."""
         events: list[Event] = []
         if self.eeg is None:
             time.sleep(wait_s)
         pulled = self._pull(self.eeg, wait_s) if self.eeg is not None else None
-        self._pull_markers()
-        if self.eeg is not None and pulled is not None and not self._flowing:
-            self._flowing = True
-            events.append(Started(self.eeg.stream, self.eeg.offsets))
-        events += self._release_markers(time.monotonic() - _ORPHAN_S)
+        until_s = math.inf
         if self.eeg is not None and pulled is not None:
+            if not self._flowing:
+                self._flowing = True
+                events += [Started(self.eeg.stream, self.eeg.offsets), *self._release_markers(math.inf)]
             self.recorded_s += len(pulled[1]) / max(self.eeg.stream.sfreq, 1)
             events.append(Chunk(*pulled))
-        return events + self._watch_eeg()
+            if self.eeg.behind:
+                until_s = pulled[1][-1] + self.eeg.offsets.at(pulled[1][-1])
+        self._pull_markers(until_s)
+        return events + self._release_markers(time.monotonic() - _ORPHAN_S) + self._watch_eeg()
 
     def finish(self) -> list[Event]:
         """Take in what the inlets still hold."""
@@ -104,13 +112,15 @@ class Acquisition:
         until_s = time.monotonic() + 1
         while (more := self.poll(0.0)) and time.monotonic() < until_s:
             events += more
-        return events + more + self._release_markers(time.monotonic())
+        events += more + self._release_markers(time.monotonic())
+        self.eeg = self.markers = None
+        self._ids.clear()
+        return events
 
-    def _begin(self, inlet: Inlet, old: Inlet | None) -> Inlet:
+    def _begin(self, inlet: Inlet, old: Inlet | None) -> None:
         if old is not None:
             del self._ids[old]
         self._ids[inlet] = self.recorder.add_stream(inlet.header_xml)
-        return inlet
 
     def _pull(self, inlet: Inlet, wait_s: float) -> tuple[np.ndarray, np.ndarray] | None:
         pulled = inlet.pull(wait_s)
@@ -122,11 +132,14 @@ class Acquisition:
             self.recorder.add_offset(self._ids[inlet], *measurement)
         return pulled
 
-    def _pull_markers(self) -> None:
+    def _pull_markers(self, until_s: float) -> None:
+        """While the EEG has a backlog, markers wait for it from the local time `until_s` on."""
         if (inlet := self.markers) is None:
             return
-        until_s = time.monotonic() + _WAIT_S
-        while time.monotonic() < until_s and (pulled := self._pull(inlet, 0.0)):
+        for _ in range(_MOST_MARKER_PULLS):
+            held = (next_s := inlet.next_stamp_s()) is not None and next_s + inlet.offsets.at(next_s) > until_s
+            if held or not (pulled := self._pull(inlet, 0.0)):
+                break
             markers = self._marker_samples.markers(pulled[0][:, 0], pulled[1])
             self._waiting.extend((time.monotonic(), marker, inlet.offsets) for marker in markers)
         if inlet.lost:

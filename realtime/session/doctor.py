@@ -106,10 +106,15 @@ def check_streams(model: Model | None, rig: Rig) -> Iterator[Finding]:
 
 
 def _check_markers(discovery: Discovery, rig: Rig, triggers: list[str]) -> Finding:
-    found = None if triggers and rig.markers else discovery.markers(rig.markers)
+    try:
+        found = None if triggers and rig.markers else discovery.markers(rig.markers)
+    except UserError as error:
+        return Finding(Verdict.PROBLEM, "Markers", str(error))
     if sources := [*(f"the channel {label}" for label in triggers), *([f"'{found.stream.name}'"] if found else [])]:
         return Finding(Verdict.OK, "Markers", f"They would come from {listing(sources)}.")
-    return Finding(Verdict.WARNING, "Markers", "No marker stream or trigger channel. Start the stimulus program.")
+    named = f" named '{rig.markers}'" if rig.markers else ""
+    text = f"There is no marker stream or trigger channel{named}. Start the stimulus program."
+    return Finding(Verdict.PROBLEM if rig.markers else Verdict.WARNING, "Markers", text)
 
 
 def _check_signal(inlet: Inlet, model: Model, rig: Rig) -> Iterator[Finding]:

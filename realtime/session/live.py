@@ -57,6 +57,7 @@ class LiveSession:
         if not resume:
             require_unused(out)
         self._stop = threading.Event()
+        self._outlet: Any = None
         self._error: BaseException | None = None
         self._acquisition: Acquisition | None = None
         self._decoding: LiveDecoding | None = None
@@ -138,11 +139,12 @@ class LiveSession:
 
     def _run(self) -> None:
         with ExitStack() as stack:
+            stack.callback(self._close_outlet)
             # More BLAS threads would spin between trials, and add their sums in another order than `decode`.
             stack.enter_context(threadpool_limits(1))
             logging.getLogger("realtime").addHandler(self.feed)
             stack.callback(logging.getLogger("realtime").removeHandler, self.feed)
-            outlet = marker_outlet(RESULTS_STREAM) if self.setup is not None else None
+            self._outlet = marker_outlet(RESULTS_STREAM) if self.setup is not None else None
             spec = None if self.setup is None else self.setup.model.manifest.spec
             connections = Connections(self.rig, partial(require_fit, spec, rig=self.rig))
             watcher = threading.Thread(target=self._guarded, args=(self._watch, connections), name="connections")
@@ -153,7 +155,7 @@ class LiveSession:
                 pass
             if self._error is not None and self._folder is None:
                 return
-            acquisition = self._open(stack, lambda line: outlet and outlet.push_sample([line]))
+            acquisition = self._open(stack, lambda line: self._outlet and self._outlet.push_sample([line]))
             while not self._stop.is_set() and not (self._decoding is not None and self._decoding.decoder.done):
                 if not connections.changes.empty():
                     self._dispatch(acquisition.adopt(*connections.changes.get()), acquisition)
@@ -161,8 +163,11 @@ class LiveSession:
                 if self._decoding is not None and not self._requests.empty():
                     self._attempt(self._obey, self._decoding, self._requests.get())
             self._dispatch(acquisition.finish(), acquisition)
-        if outlet is not None and outlet.have_consumers():
+
+    def _close_outlet(self) -> None:
+        if self._outlet is not None and self._outlet.have_consumers():
             time.sleep(_LINGER_S)
+        self._outlet = None
 
     def _watch(self, connections: Connections) -> None:
         synced_s = time.monotonic()

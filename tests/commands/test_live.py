@@ -121,3 +121,20 @@ def test_missing_channels_are_named(viewing, command, tmp_path):
         assert process.wait(PATIENCE_S) == 2
     assert "missing 5 of the model's 17 channels: PO4, PO8, O1, Oz, O2" in (tmp_path / "log").read_text()
     assert not (tmp_path / "live").exists()
+
+
+def test_two_fast_plays_in_turn_decode_as_they_did_live(viewing_file, bicap, tmp_path):
+    rig, options = ("--bad", "Oz", "--display-offset", 20), ("--model", "demo", "--device", "cpu", "--method", "cosine")
+    with child("live", "--headless", *options, "--out", tmp_path / "live", log=tmp_path / "live.log") as live:
+        for turn in (1, 2):
+            with child("play", viewing_file, "--speed", 100, *rig, log=tmp_path / "play.log") as play:
+                assert play.wait(PATIENCE_S) == 0
+            until(lambda turn=turn: line_count(tmp_path / "live" / "trials.jsonl") == 120 * turn)
+        live.terminate()
+        assert live.wait(PATIENCE_S) == 0
+    assert bicap("decode", tmp_path / "live" / "recording.xdf", *options, "--out", tmp_path / "again").status == 0
+    assert bicap("decode", viewing_file, viewing_file, *options, *rig, "--out", tmp_path / "files").status == 0
+    live_records, again, files = (
+        rankings(read_lines(tmp_path / n / "trials.jsonl")) for n in ("live", "again", "files")
+    )
+    assert live_records == again == files

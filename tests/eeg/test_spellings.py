@@ -63,3 +63,7 @@ def test_units(unit, microvolts):
 @pytest.mark.parametrize("unit", ["counts", "ohm", "", "0uV"])
 def test_what_is_no_voltage_has_no_gain(unit):
     assert microvolts_per(unit) is None
+
+
+def test_a_declared_rate_alone_swallows_no_repeated_marker():
+    assert len(MarkerSamples(1).markers(np.array([1, 1, 2, 2, 2]), 0.6 * np.arange(5))) == 5

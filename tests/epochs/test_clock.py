@@ -48,3 +48,18 @@ def test_real_muse_stamps_step_back_with_nothing_lost(public_data, name):
     assert recording.stream.sfreq == 256
     assert not len(holes)
     assert np.abs(times_s - recording.stamps_s).max() < 0.1
+
+
+@pytest.mark.parametrize("burst", [32, 60])
+def test_stamps_in_bursts_are_no_losses(burst):
+    index = np.arange(250 * 60)
+    _, holes = settle((index // burst + 1) * burst / 250 + index % burst * 1e-5, 250)
+    assert holes.max(initial=0) < 250 * 5
+
+
+def test_a_senders_timer_may_slip_a_little():
+    _, stamps_s = jittered(40, 10, 0.0002)
+    stamps_s += 0.004 * (np.arange(len(stamps_s)) // 5000)
+    times_s, holes = settle(stamps_s, 1000)
+    assert not len(holes)
+    assert np.abs(times_s - stamps_s).max() < 0.003

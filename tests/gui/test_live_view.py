@@ -184,6 +184,6 @@ def test_the_wall_fills_and_the_audience_sees_it(qtbot, open_window, demo_table,
     assert not window.toolbar.isVisible()
     dark = window.grab().toImage().pixelColor(2, 2).lightness()
     press(qtbot, window, Qt.Key.Key_T)
-    assert dark < 60 < 200 < window.grab().toImage().pixelColor(2, 2).lightness()
+    qtbot.waitUntil(lambda: dark < 60 < 200 < window.grab().toImage().pixelColor(2, 2).lightness())
     press(qtbot, window, Qt.Key.Key_Escape, Qt.KeyboardModifier.NoModifier)
     assert not window.isFullScreen()

@@ -1,6 +1,8 @@
 """Live sessions over real LSL sockets, with and without faults."""
 
 import json
+import socket
+import time
 from collections import Counter
 from dataclasses import replace
 
@@ -12,6 +14,7 @@ import pyxdf
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Marker
 from realtime.errors import UserError
+from realtime.recordings.reading import read_recordings
 from realtime.session import live_decoding
 from realtime.session.feed import State
 from realtime.session.files import decode_files
@@ -185,3 +188,64 @@ def test_two_amplifiers_need_a_choice_and_leave_no_folder(short, plain, tmp_path
         with pytest.raises(UserError, match=r"2 EEG streams: 'left@.*'right@.*--eeg"):
             session.result()
     assert not (tmp_path / "live").exists()
+
+
+def assert_decode_repeats(folder, setup):
+    decode_files([folder / "live" / "recording.xdf"], setup, Rig(), folder / "again")
+    assert rankings(read_lines(folder / "again" / "trials.jsonl")) == rankings(
+        read_lines(folder / "live" / "trials.jsonl")
+    )
+
+
+def test_decode_repeats_a_late_marker_and_a_clock_that_starts_again(short, make_setup, tmp_path):
+    setup, part = make_setup(calibration_trials=5), between(short, 0, 6.3)
+    items = [item for item in part.replay() if item is not part.markers[3]] + [part.markers[3]]
+    with (
+        Lab(short.stream) as lab,
+        listening(setup, tmp_path / "live", Rig(eeg=f"{short.stream.name}@{socket.gethostname()}")) as session,
+    ):
+        lab.connected()
+        lab.send(items)
+        has_records(session, 20)
+        again = between(short, 6.3, 12)
+        lab.origin_s = lab.marker_origin_s = lab.origin_s - 6
+        lab.send(replace(again, markers=()).replay())
+        has_recorded(session, 12)
+        lab.send(again.markers[:20])
+        has_records(session, 40)
+    assert session.summary["counts"]["decoded"] == 33  # two trials come too soon after the jump to have their lead-in
+    assert_decode_repeats(tmp_path, setup)
+
+
+def test_markers_just_before_their_outlet_closes_are_kept(short, plain, tmp_path):
+    with Lab(short.stream, markers=False) as lab, listening(plain, tmp_path) as session:
+        lab.connected()
+        lab.send(between(short, 0, 6.3).replay())
+        for marker in short.markers[:3]:
+            lab.start_markers()
+            lab.connected()
+            lab.send([marker])
+            time.sleep(0.05)
+            lab.markers = None
+        has_records(session, 3)
+    assert [record["marker"] for record in read_lines(tmp_path / "trials.jsonl")] == [m.text for m in short.markers[:3]]
+
+
+def test_a_namesake_that_sends_takes_over_from_a_silent_stream(short, plain, tmp_path):
+    with Lab(short.stream) as first, listening(plain, tmp_path / "live") as session:
+        first.connected()
+        first.send(between(short, 0, 6.3).replay())
+        has_records(session, 20)
+        with Lab(short.stream, markers=False) as second:
+            quiet = between(short, 0, 0.2)
+            until(lambda: second.send(quiet.replay()) or session.snapshot().recorded_s > 6.5, "the second stream")
+    assert len(read_recordings(tmp_path / "live" / "recording.xdf", Rig())) == 2
+
+
+def test_a_finished_session_leaves_the_network(short, plain, tmp_path):
+    with Lab(short.stream) as lab:
+        with listening(plain, tmp_path) as session:
+            lab.connected()
+        assert session.ended
+        assert not pylsl.resolve_byprop("name", "bicap-results", timeout=0.5)
+        until(lambda: lab.send(between(short, 0, 0.2).replay()) or not lab.eeg.have_consumers(), "the inlet to close")

@@ -50,6 +50,10 @@ def test_a_bad_table_names_its_fault(table, content, message):
         table(content)
 
 
+def test_a_line_break_in_a_label_is_kept(table):
+    assert table('marker,image,label\n1,cat.png,"black\ncat"\n') == {"1": ("black\ncat", 1)}
+
+
 def test_a_folders_ids_are_stems_unless_they_repeat(table, tmp_path):
     assert sorted(candidate.id for candidate in folder_candidates(tmp_path)) == ["a", "cat.png", "dogs/cat.PNG"]
 

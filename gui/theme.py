@@ -12,6 +12,7 @@ RIGHT, WRONG, REVISED = "✓", "✗", "↻"
 class Theme:
     window: str
     panel: str
+    field: str
     text: str
     faint: str
     line: str
@@ -19,8 +20,8 @@ class Theme:
     wrong: str
 
 
-DARK = Theme("#14171c", "#1e232b", "#e8ebf0", "#9aa4b2", "#39414d", "#56b4e9", "#e69f00")
-LIGHT = Theme("#e9ecf0", "#ffffff", "#1a1d21", "#555e69", "#c9ced6", "#0072b2", "#c05200")
+DARK = Theme("#14171c", "#1e232b", "#323a46", "#e8ebf0", "#9aa4b2", "#39414d", "#56b4e9", "#e69f00")
+LIGHT = Theme("#e9ecf0", "#ffffff", "#ffffff", "#1a1d21", "#555e69", "#c9ced6", "#0072b2", "#c05200")
 ALERT = "#f0e442"
 _current = DARK
 
@@ -36,7 +37,8 @@ def apply_theme(chosen: Theme) -> None:
     palette = QPalette(QColor(chosen.line), QColor(chosen.window))
     for roles, colour in (
         ((role.WindowText, role.Text, role.ButtonText), chosen.text),
-        ((role.Base, role.AlternateBase), chosen.panel),
+        ((role.AlternateBase,), chosen.panel),
+        ((role.Base,), chosen.field),
         ((role.PlaceholderText,), chosen.faint),
         ((role.Highlight,), chosen.right),
         ((role.HighlightedText,), chosen.panel),

@@ -49,7 +49,7 @@ class Panel(QFrame):
 
     def __init__(self, title: str, body: QWidget) -> None:
         super().__init__()
-        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setBackgroundRole(QPalette.ColorRole.AlternateBase)
         self.setAutoFillBackground(True)
         self.title, self.remark = Text(title, bold=True, elide=True), Text(faint=True, elide=True)
         layout = QVBoxLayout(self)

@@ -17,7 +17,7 @@ _RESCALE_S = 3.0
 _LONGEST_MARKER = 12
 
 
-class _MarkerLines(pg.GraphicsObject):
+class MarkerLines(pg.GraphicsObject):
     """A line for each marker, with its text wherever there is room."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class EegPanel(Panel):
         self._plot.getAxis("bottom").setTicks([[(second, f"{second} s") for second in range(1 - int(SPAN_S), 0)]])
         self._plot.getAxis("left").setTicks([[]])
         self._plot.getAxis("left").setStyle(tickLength=0, hideOverlappingLabels=False, textFillLimits=[(0, 2.0)])
-        self.lines = _MarkerLines()
+        self.lines = MarkerLines()
         self.curve = self._plot.curve("text")
         self._plot.addItem(self.lines, ignoreBounds=True)
         self.lines.setZValue(-1)

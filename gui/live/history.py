@@ -88,6 +88,8 @@ class HistoryPanel(Panel):
         self.model = HistoryModel(setup, pictures)
         self.table.setModel(self.model)
         self.table.setShowGrid(False)
+        if (viewport := self.table.viewport()) is not None:
+            viewport.setAutoFillBackground(False)
         self.table.setWordWrap(False)
         self.table.setFrameShape(QTableView.Shape.NoFrame)
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)

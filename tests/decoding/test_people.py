@@ -13,7 +13,8 @@ MODEL = load_model("demo")
 
 @pytest.fixture(scope="module")
 def people():
-    return [embed_person(number, 4 if number < 44 else 2) for number in range(42, 50)]
+    """People differ widely, and confidence is right for the group, not for each. So it takes many."""
+    return [embed_person(number, 4 if number < 44 else 1) for number in range(42, 66)]
 
 
 def hits(trials):

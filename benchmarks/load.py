@@ -11,7 +11,7 @@ from realtime.lsl.loopback import confine_to_loopback
 
 _TRIALS = 500
 _TWO_HOURS_TRIALS = 36_000
-_SPEED = 25
+_SPEED = 18
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ _DIMENSIONS = 768
 _CHUNK_S = 0.01
 _CHUNKS_PER_TRIAL = 20
 _CHUNKS_PER_EPOCH = 100
+_MOST_AHEAD = 70
 
 
 def write_model(folder: Path, candidates: int) -> tuple[Path, Path]:
@@ -45,12 +46,14 @@ def write_model(folder: Path, candidates: int) -> tuple[Path, Path]:
 class Amplifier:
     """Chunks of 10 ms, and five trials a second on a trigger channel.
 
-    `completed_s` is when each trial's last sample was pushed, on LSL's clock.
+    `completed_s` is when each trial's last sample was pushed, on LSL's clock. Faster than its true pace, it
+    stays within a calibration window and a few seconds of the `answered` trial.
     """
 
     channels: int = 63
     sfreq: float = 1000.0
     completed_s: list[float] = field(default_factory=list)
+    answered: int = 0
 
     def __post_init__(self) -> None:
         labels = [*things.CHANNELS, *(f"X{number}" for number in range(self.channels - len(things.CHANNELS)))]
@@ -72,6 +75,8 @@ class Amplifier:
             chunk[:, -1] = 0
             if phase == 0 and 0 <= trial < trials:
                 chunk[len(chunk) // 2, -1] = 1 + trial % 200
+            while speed > 1 and trial > self.answered + _MOST_AHEAD:
+                time.sleep(_CHUNK_S)
             time.sleep(max(began_s + number * _CHUNK_S / speed - pylsl.local_clock(), 0))
             if phase == 0 and 0 <= trial - _CHUNKS_PER_EPOCH // _CHUNKS_PER_TRIAL < trials:
                 self.completed_s.append(pylsl.local_clock())

@@ -79,17 +79,18 @@ def measure_live(
     ):
         results = pylsl.StreamInlet(pylsl.resolve_byprop("name", "bicap-results", timeout=120)[0])
         results.open_stream(10)
-        reading = pool.submit(_arrivals, results, trials)
+        reading = pool.submit(_arrivals, results, trials, amplifier)
         cpu_share, memory_mb = stream_to(live.pid, amplifier, trials, speed)
         arrivals_s = reading.result()
     late_s = [time_s - amplifier.completed_s[n - 1] for n, time_s in arrivals_s.items() if n > WARM_UP_TRIALS]
     return Measured(1000 * np.array(late_s), cpu_share, memory_mb, len(arrivals_s))
 
 
-def _arrivals(results: pylsl.StreamInlet, trials: int) -> dict[int, float]:
+def _arrivals(results: pylsl.StreamInlet, trials: int, amplifier: Amplifier) -> dict[int, float]:
     arrivals_s: dict[int, float] = {}
     while trials not in arrivals_s and (sample := results.pull_sample(30)[0]):
         now_s = pylsl.local_clock()
         if (record := json.loads(sample[0])).get("status") in ("calibration", "decoded"):
             arrivals_s[record["trial"]] = now_s
+        amplifier.answered = max(amplifier.answered, record["trial"])
     return arrivals_s

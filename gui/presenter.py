@@ -67,7 +67,7 @@ class QtScreen:
         self.refresh_hz = screen.refreshRate() or 60.0
         self.width_cm = width_cm or screen.physicalSize().width() / 10
         if self.width_cm < 5:
-            raise UserError("This screen does not report its size. Measure it, and give --screen-width.")
+            raise UserError("This screen does not report its size. Measure its width, and give that (--screen-width).")
         self._per_cm = screen.size().width() * screen.devicePixelRatio() / self.width_cm
         self.size_px, self._photodiode = paradigm.size_px(self._per_cm), paradigm.photodiode
         if self.size_px > screen.size().height() * screen.devicePixelRatio():

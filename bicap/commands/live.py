@@ -9,7 +9,7 @@ from bicap import flags
 if TYPE_CHECKING:
     from realtime.session.live import LiveSession
 
-_DECODING = ("gallery", "stimuli", "calibration_trials", "method", "without", "freeze", "threshold")
+_DECODING = ("gallery", "calibration_trials", "method", "without", "freeze", "threshold")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,10 +33,13 @@ def run(args: Namespace) -> None:
 def _new_session(args: Namespace) -> "LiveSession":
     from realtime.session.folder import default_folder
     from realtime.session.live import LiveSession
+    from realtime.stimuli.table import read_stimulus_table
 
     if args.model is None:
         flags.refuse(args, (*_DECODING, "limit"), "with no --model the session only records")
-    return LiveSession(args.model and flags.setup(args), flags.rig(args), args.out or default_folder())
+        table = args.stimuli and read_stimulus_table(args.stimuli).path
+        return LiveSession(None, flags.rig(args), args.out or default_folder(), table=table)
+    return LiveSession(flags.setup(args), flags.rig(args), args.out or default_folder())
 
 
 def _resumed_session(args: Namespace) -> "LiveSession":

@@ -22,11 +22,11 @@ def run(args: Namespace) -> None:
     recording = max(read_recordings(args.recording, flags.rig(args)), key=lambda part: part.duration_s)
     timing = measure_display(recording, args.channel)
     offset_ms, jitter_ms = round(timing.offset_ms, 2), round(timing.jitter_ms, 2)
-    if not args.no_save:
+    if save := not (args.no_save or recording.stream.simulated):
         choices = load_choices()
         rig = choices.rig.model_copy(update={"display_offset_ms": offset_ms})
         save_choices(choices.model_copy(update={"rig": rig, "display_jitter_ms": jitter_ms}))
-    kept = "" if args.no_save else " The guided session and --saved-rig now use that offset."
+    kept = " The guided session and --saved-rig now use that offset." if save else " The rig's offset is unchanged."
     say(
         f"Pictures appear {offset_ms:g} ms after their markers, with a jitter of {jitter_ms:g} ms "
         f"(SD, from {timing.found} of {timing.markers} markers).{kept}"

@@ -51,7 +51,7 @@ def configure(parser: ArgumentParser) -> None:
     screen.add_argument(
         "--photodiode", action="store_true", default=None, help="flash a patch in the lower left corner"
     )
-    screen.add_argument("--driven", action="store_true", help="obey go and pause on standard input, and end with it")
+    screen.add_argument("--driven", action="store_true", help="obey go, pause, yes and no on standard input")
     timing = parser.add_argument_group("timing")
     for name, text in _TIMES.items():
         timing.add_argument(
@@ -71,7 +71,7 @@ def run(args: Namespace) -> None:
     from realtime.presentation.pacing import Command
     from realtime.presentation.schedule import Schedule
     from realtime.presentation.settings import Paradigm
-    from realtime.presentation.show import Show
+    from realtime.presentation.show import UNFINISHED, Show
     from realtime.session.folder import default_folder, require_unused
     from realtime.stimuli.table import read_stimulus_table
 
@@ -113,7 +113,7 @@ def run(args: Namespace) -> None:
         screen.window.destroy()
         app.processEvents()
     say(show.summary())
-    say(f"The log is in {folder}." if finished else f"To carry on: bicap present --resume {folder}")
+    say(f"The log is in {folder}." if finished else f"{UNFINISHED} bicap present --resume {folder}")
 
 
 def _obey_input(give: Callable[["Command"], None]) -> None:
@@ -122,5 +122,6 @@ def _obey_input(give: Callable[["Command"], None]) -> None:
     # Unbuffered, because a thread that waits inside a buffered reader would hang the interpreter's exit.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as lines:
         for line in lines:
-            give(Command.GO if line.strip() == b"go" else Command.PAUSE)
+            if (name := line.strip().decode(errors="replace").upper()) in Command.__members__:
+                give(Command[name])
     give(Command.QUIT)

@@ -31,6 +31,7 @@ class DonePage(QWidget):
         self._session = Form("The session", "", {})
         self._session.rows.addRow(self.summary)
         self._session.rows.addRow(side_by_side(self.report, self.files))
+        self.visit = line("a BIDS session, if there are several")
         self.subject, self.root, self.export = (
             line("letters and digits, such as 01"),
             PathField("a data set's folder", ("Folder",)),
@@ -39,7 +40,7 @@ class DonePage(QWidget):
         bids = Form(
             "BIDS",
             "Adds the recording to a BIDS data set.",
-            {"Participant": self.subject, "Folder": self.root, "": self.export},
+            {"Participant": self.subject, "Visit": self.visit, "Folder": self.root, "": self.export},
         )
         self.channel, self.measure = line("its label in the EEG stream"), QPushButton("Measure and remember")
         diode = Form("Display offset", "If a photodiode was on the patch.", {"Channel": self.channel, "": self.measure})
@@ -56,8 +57,9 @@ class DonePage(QWidget):
         self.export.clicked.connect(self._export)
         self.measure.clicked.connect(self._measure)
         self.training.failed.connect(self.failed)
+        self.training.busy.connect(self.again.setDisabled)
 
-    def open(self, folder: Path, table: Path | None, choices: Choices) -> None:
+    def open(self, folder: Path, choices: Choices) -> None:
         sources, summary = read_settings(folder).sources, read_summary(folder)
         self.folder = folder
         self._session.remark.setText(str(folder))
@@ -65,14 +67,21 @@ class DonePage(QWidget):
             "\n".join(summary_lines(summary)) if summary else "It has no summary: it was killed, or is running."
         )
         self.root.edit.setText(self.root.text() or str(folder.parent / "bids"))
-        table = Path(sources["stimuli"]) if "stimuli" in sources else table
+        table = Path(sources["stimuli"]) if "stimuli" in sources else None
         self.training.offer(folder, recording_files(folder), table, sources.get("model", ""), choices.backbone)
+        self.offer_offset(choices)
         self._run(self.report, ["report", folder])
 
+    def offer_offset(self, choices: Choices) -> None:
+        """A rig's offset may have been measured only after its first recording."""
+        rig = read_settings(self.folder).rig
+        own = rig.display_offset_ms or (rig.eeg or "").startswith("bicap-")
+        self.training.offset.setValue((rig if own else choices.rig).display_offset_ms)
+
     def _export(self) -> None:
-        self._run(
-            self.export, ["bids", self.folder, f"--out={self.root.text()}", f"--subject={self.subject.text().strip()}"]
-        )
+        labels = {"subject": self.subject.text().strip(), "session": self.visit.text().strip()}
+        flags = [f"--{name}={label}" for name, label in labels.items() if label or name == "subject"]
+        self._run(self.export, ["bids", self.folder, f"--out={self.root.text()}", *flags])
 
     def _measure(self) -> None:
         arguments = ["photodiode", self.folder / "recording.xdf", f"--channel={self.channel.text().strip()}"]

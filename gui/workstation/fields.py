@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from PyQt6.QtWidgets import (
     QComboBox,
+    QDoubleSpinBox,
     QFileDialog,
     QFormLayout,
     QHBoxLayout,
@@ -77,6 +78,13 @@ def whole_number(low: int, high: int, suffix: str = "") -> QSpinBox:
     box = QSpinBox()
     box.setRange(low, high)
     box.setSuffix(suffix)
+    return box
+
+
+def milliseconds() -> QDoubleSpinBox:
+    box = QDoubleSpinBox()
+    box.setRange(-1000, 1000)
+    box.setSuffix(" ms")
     return box
 
 

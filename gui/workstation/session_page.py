@@ -1,30 +1,38 @@
 """Steps 3 and 4: calibration and decoding, with the presenter and the EEG's source beside them."""
 
+from functools import partial
+
 from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QKeySequence, QShortcut
 
 from gui.live.view import LiveView
 from gui.widgets import Button
 from gui.workstation.child import Child
+from realtime.presentation.logbook import folder_beside
+from realtime.presentation.show import RESTING, RUNNING, UNFINISHED
 from realtime.session.folder import default_folder
 from realtime.session.guided import Plan
 from realtime.session.live import LiveSession
 
 # The last picture's epoch is complete by then.
 _AFTER_THE_PICTURES_MS = 1500
+# The participant's keys come to this window while it has the focus.
+_ANSWERS = {"Right": "yes", "Y": "yes", "Left": "no", "N": "no"}
 
 
 class SessionPage(LiveView):
     """The session ends by itself when the pictures or the recording have run out."""
 
     def __init__(self, plan: Plan, source: Child | None) -> None:
-        super().__init__(LiveSession(plan.setup, plan.rig, default_folder(plan.sessions)))
-        self.start_pictures = Button("Start the pictures", "F5", self)
+        super().__init__(LiveSession(plan.setup, plan.rig, default_folder(plan.sessions), table=plan.table))
+        self._plan, self._log = plan, folder_beside(self.session.out)
         self.presenter: Child | None = None
+        self._resting = self._unfinished = self._interrupted = False
         if source is not None:
             source.ended.connect(self._run_out)
         if plan.presenter:
-            out = self.session.out.with_name(f"{self.session.out.name}_presentation")
-            self._drive(Child([*plan.presenter, "--out", out], self))
+            self._add_presenter_controls()
+            self._launch([*plan.paradigm, "--out", self._log])
         self.session.start()
 
     def shut_down(self) -> None:
@@ -33,34 +41,61 @@ class SessionPage(LiveView):
         self.session.stop()
         self.session.wait()
 
-    def _drive(self, presenter: Child) -> None:
-        self.presenter = presenter
-        presenter.said.connect(self._heard)
-        presenter.warned.connect(self.notice.warn)
-        presenter.ended.connect(self._run_out)
+    def _add_presenter_controls(self) -> None:
+        self.start_pictures = Button("Start the pictures", "F5", self)
+        self.start_pictures.setEnabled(False)
+        self.start_pictures.clicked.connect(self._start)
         self.toolbar.row.insertWidget(0, self.start_pictures)
         self.toolbar.pause.setEnabled(True)
-        self.toolbar.paused.connect(lambda paused: presenter.send("pause" if paused else "go"))
-        self._resting = False
-        self.start_pictures.setEnabled(False)
-        self.start_pictures.clicked.connect(self._go)
+        self.toolbar.paused.connect(self._pause)
         self.refreshed.connect(self._enable_start)
+        QShortcut(QKeySequence("Space"), self).activated.connect(self.start_pictures.click)
+        for key, answer in _ANSWERS.items():
+            QShortcut(QKeySequence(key), self).activated.connect(partial(self._send, answer))
+
+    def _launch(self, arguments: list[object]) -> None:
+        self._resting = self._unfinished = False
+        self.presenter = Child([*self._plan.presenter, *arguments], self)
+        self.presenter.said.connect(self._heard)
+        self.presenter.warned.connect(self.notice.warn)
+        self.presenter.ended.connect(self._run_out)
+
+    def _send(self, command: str) -> None:
+        assert self.presenter is not None
+        self.presenter.send(command)
 
     def _enable_start(self) -> None:
         ready = self._resting and self.session.hears_markers and not self.toolbar.pause.isChecked()
-        self.start_pictures.setEnabled(ready)
+        self.start_pictures.setEnabled(ready or self._unfinished)
+
+    def _start(self) -> None:
+        if self._unfinished:
+            self.start_pictures.rename("Start the pictures")
+            self._launch(["--resume", self._log])
+        else:
+            self._resting = False
+            self._send("go")
+
+    def _pause(self, paused: bool) -> None:
+        """Continuing starts only pictures that the pause has stopped."""
+        if paused:
+            self._interrupted = not self._resting
+            self._send("pause")
+        elif self._interrupted and self.session.hears_markers:
+            self._send("go")
 
     def _heard(self, line: str) -> None:
-        self._resting = line.startswith("Press the space bar")
-        self.notice.tell("The pictures wait for you, or for the participant's space bar." if self._resting else line)
-
-    def _go(self) -> None:
-        assert self.presenter is not None
-        self._resting = False
-        self.presenter.send("go")
+        if line in (RESTING, RUNNING):
+            self._resting = line == RESTING
+        if line.startswith(UNFINISHED):
+            self._unfinished = True
+            self.start_pictures.rename("Reopen the pictures")
+            self.notice.warn("The pictures were closed early. Reopen them to carry on, or end the session.")
+        elif line != RUNNING:
+            self.notice.tell("The pictures wait for F5 or the space bar." if line == RESTING else line)
 
     def _run_out(self, error: str) -> None:
         if error:
             self.notice.warn(f"{error} End the session to mend that.")
-        else:
+        elif not self._unfinished:
             QTimer.singleShot(_AFTER_THE_PICTURES_MS, self.session.stop)

@@ -1,9 +1,9 @@
 """Step 1: streams, pictures and model."""
 
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QPushButton, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QPushButton, QWidget
 
 from gui.widgets import side_by_side
-from gui.workstation.fields import Form, PathField, StreamField, lay_out_page, line, stacked, whole_number
+from gui.workstation.fields import Form, PathField, StreamField, lay_out_page, line, milliseconds, stacked, whole_number
 from realtime.eeg.channels import is_eeg_stream, is_marker_stream
 from realtime.eeg.markers import RESULTS_STREAM
 from realtime.eeg.rig import Rig, read_montage
@@ -30,9 +30,7 @@ class SetupPage(QWidget):
             line("V, mV, uV, or a count's size"),
         )
         self.reference, self.bad = line("such as Fz, or average"), line("electrodes to interpolate, such as O1 P7")
-        self.offset = QDoubleSpinBox()
-        self.offset.setRange(-1000, 1000)
-        self.offset.setSuffix(" ms")
+        self.offset = milliseconds()
         self.pictures = PathField("a folder of pictures, or a stimulus table", ("Folder", "File"))
         self.present, self.photodiode = QCheckBox("Present them from here"), QCheckBox("Show a photodiode patch")
         self.adaptive = QCheckBox("Drop pictures once they have settled")
@@ -41,7 +39,8 @@ class SetupPage(QWidget):
             **{name: whole_number(name == "on_ms", 10_000, " ms") for name in _TIMES},
             "distance_cm": whole_number(10, 500, " cm"),
         }
-        self.display = whole_number(0, 8)
+        self.display, self.display_width = whole_number(0, 8), whole_number(0, 2000, " cm")
+        self.display_width.setSpecialValueText("as it reports")
         self.display.setSpecialValueText("the last one")
         self.model, self.gallery = PathField("none: only record. Or demo"), PathField("the model's own")
         self.make_gallery = QPushButton("Make from the pictures")
@@ -72,6 +71,7 @@ class SetupPage(QWidget):
         for name, box in self.numbers.items():
             box.setValue(round(getattr(choices.paradigm, name)))
         self.display.setValue(choices.screen or 0)
+        self.display_width.setValue(round(choices.screen_width_cm or 0))
         self.window_size.setValue(choices.calibration_trials)
         self._enable()
 
@@ -99,6 +99,7 @@ class SetupPage(QWidget):
                 "present": self.present.isChecked(),
                 "paradigm": self._saved.paradigm.model_copy(update=changes),
                 "screen": self.display.value() or None,
+                "screen_width_cm": self.display_width.value() or None,
                 "calibration_trials": self.window_size.value(),
             }
         )
@@ -123,7 +124,8 @@ class SetupPage(QWidget):
             widget.setEnabled(source is Source.AMPLIFIER)
         self.markers.setEnabled(source is Source.AMPLIFIER and not presenting)
         self._rig_form.setEnabled(source is not Source.SIMULATED)
-        for option in (*self.numbers.values(), self.display, self.photodiode, self.adaptive):
+        self.offset.setEnabled(source is Source.AMPLIFIER)
+        for option in (*self.numbers.values(), self.display, self.display_width, self.photodiode, self.adaptive):
             option.setEnabled(presenting)
 
     def _lay_out(self) -> None:
@@ -134,7 +136,7 @@ class SetupPage(QWidget):
         )
         self._rig_form = Form(
             "Rig",
-            "Only what the stream leaves out. It is remembered.",
+            "Only what the stream leaves out. All but the bad electrodes is remembered.",
             {
                 "Montage": self.montage,
                 "Unit": self.unit,
@@ -153,6 +155,7 @@ class SetupPage(QWidget):
                 **{label: self.numbers[name] for name, label in _TIMES.items()},
                 "Viewing distance": self.numbers["distance_cm"],
                 "Screen": self.display,
+                "Screen width": self.display_width,
                 " ": side_by_side(self.adaptive, self.photodiode),
             },
         )

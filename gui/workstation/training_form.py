@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QProgressBar
 
 from gui.widgets import side_by_side
 from gui.workstation.child import Child
-from gui.workstation.fields import Form, PathField, line, whole_number
+from gui.workstation.fields import Form, PathField, line, milliseconds, whole_number
 from realtime.session.folder import first_free
 
 _EPOCH = re.compile(r"Epoch (\d+) of (\d+)")
@@ -17,9 +17,10 @@ _EPOCH = re.compile(r"Epoch (\d+) of (\d+)")
 class TrainingForm(Form):
     trained = pyqtSignal(Path)
     failed = pyqtSignal(str)
+    busy = pyqtSignal(bool)
 
     def __init__(self) -> None:
-        self.add = QPushButton()
+        self.add, self.offset = QPushButton(), milliseconds()
         self.table, self.backbone = PathField("the stimulus table of these recordings"), line("RN50, or timm:NAME")
         self.fine_tune, self.start_from = (
             QCheckBox("Fine-tune a model, which needs less EEG"),
@@ -33,7 +34,13 @@ class TrainingForm(Form):
             QPushButton("Cancel"),
             QPushButton("Decode with it  →"),
         )
-        rows = {"Recordings": self.add, "Pictures": self.table, "Image backbone": self.backbone, "": self.fine_tune}
+        rows = {
+            "Recordings": self.add,
+            "Pictures": self.table,
+            "Display offset": self.offset,
+            "Image backbone": self.backbone,
+            "": self.fine_tune,
+        }
         rows |= {
             "Start from": self.start_from,
             "Epochs": self.epochs,
@@ -73,6 +80,7 @@ class TrainingForm(Form):
         self.add.setText(f"{len(self._recordings)} chosen. Add more…")
         self.train.setEnabled(self.child is None and bool(self._recordings))
         self.cancel.setEnabled(self.child is not None)
+        self.busy.emit(self.child is not None)
         self.start_from.setEnabled(self.fine_tune.isChecked())
         self.backbone.setEnabled(not self.fine_tune.isChecked())
 
@@ -94,6 +102,7 @@ class TrainingForm(Form):
             if self.fine_tune.isChecked()
             else ["--backbone", self.backbone.text() or "RN50"]
         )
+        recipe += [f"--display-offset={self.offset.value()}"] if self.offset.value() else []
         recipe += ["--epochs", str(self.epochs.value())] if self.epochs.value() else []
         self.child = Child(
             ["train", *self._recordings, "--stimuli", self.table.text(), "--out", self._out, *recipe], self

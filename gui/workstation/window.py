@@ -56,7 +56,7 @@ class Workstation(QWidget):
         self._timer.start(_POLL_MS)
 
     def open_session(self, folder: Path) -> None:
-        self.done.open(folder, self._plan.table if self._plan else None, self._choices)
+        self.done.open(folder, self._choices)
         self._turn_to(self.done)
 
     def close_soon(self) -> None:
@@ -83,7 +83,7 @@ class Workstation(QWidget):
             (self.check.back.clicked, self._back),
             (self.check.go.clicked, self._begin_session),
             (self.done.again.clicked, self._back),
-            (self.done.measured, self._recall),
+            (self.done.measured, self._take_offset),
         ):
             signal.connect(lambda *_, step=step: self._guarded(step))
         self.done.told.connect(partial(self.notice.tell, now=True))
@@ -104,6 +104,8 @@ class Workstation(QWidget):
         self.setup.offer(self._lister.streams)
         if self._monitor is not None:
             self.check.show_monitor(self._monitor)
+            if self._choices.source is Source.RECORDING and self._monitor.problem is None:
+                self.check.go.setEnabled(True)  # a short one may have run out, and starts over
         if self.running is None:
             self.notice.take(self._messages)
 
@@ -115,6 +117,10 @@ class Workstation(QWidget):
     def _recall(self) -> None:
         self._choices = load_choices()
         self.setup.fill(self._choices)
+
+    def _take_offset(self) -> None:
+        self._recall()
+        self.done.offer_offset(self._choices)
 
     def _remember(self) -> None:
         self._choices = self.setup.choices().model_copy(update={"theme": "light" if theme() is LIGHT else "dark"})

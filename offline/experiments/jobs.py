@@ -1,6 +1,7 @@
 """Runs as submitit jobs: local processes, or a Slurm array."""
 
 import logging
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from realtime.errors import UserError
 
 log = logging.getLogger(__name__)
 
+VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 _POLL_S = 0.5
 _LOCAL_MINUTES = 60 * 24 * 30
 _SLURM_DEFAULTS = {"time": 60 * 24, "cpus_per_task": 4, "mem": "16G"}
@@ -33,10 +35,17 @@ class Task:
     images: Path | None
     folder: Path
     device: str
+    local: bool = False
+    visible_gpus: str | None = None
 
     def __call__(self) -> str | None:
         """The message of a mistake that the user can mend, if there is one."""
         logging.basicConfig(level=logging.INFO)
+        if self.local:
+            # submitit hides every GPU from a local job. It gets the ones that the command saw.
+            os.environ.pop(VISIBLE_GPUS, None)
+            os.environ.update({} if self.visible_gpus is None else {VISIBLE_GPUS: self.visible_gpus})
+        log.info("Visible GPUs: %s.", os.environ.get(VISIBLE_GPUS, "all"))
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             # A job that outlived an interrupted command may still be at work here.

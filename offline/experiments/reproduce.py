@@ -1,5 +1,7 @@
 """`bicap reproduce`: from an experiment's name to its table beside the published one."""
 
+import logging
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,13 +12,16 @@ from offline.datasets.things.dataset import MEG, PUBLISHED_SUBJECTS, Things, ope
 from offline.devices import torch_device
 from offline.experiments import bicap_figures, bicap_tables, sattc
 from offline.experiments.design import Experiment, Plan, Results
-from offline.experiments.jobs import Cluster, Task, run_tasks
+from offline.experiments.jobs import VISIBLE_GPUS, Cluster, Task, run_tasks
 from offline.experiments.output import text_table, write_csv, write_plot
 from offline.experiments.runs import RESULT, Result
 from offline.images.backbone import load_backbone
 from offline.presets import preset_named
+from realtime.eeg.things import CHANNELS
 from realtime.errors import UserError, listing
 from realtime.files import require_writable_folder
+
+log = logging.getLogger(__name__)
 
 EXPERIMENTS = bicap_tables.EXPERIMENTS | bicap_figures.EXPERIMENTS | sattc.EXPERIMENTS
 
@@ -46,9 +51,10 @@ def reproduce(request: Request, cluster: Cluster) -> Iterator[str]:
     data = open_things(experiment.dataset, request.root, request.subjects, request.images)
     groups = experiment.runs(_plan(request, experiment, data))
     where = (data.name, request.root.absolute(), data.subjects, request.images and request.images.absolute())
-    tasks = {run: Task(run, *where, run.folder(out, data), request.device) for runs in groups.values() for run in runs}
+    how = (request.device, cluster.partition is None, os.environ.get(VISIBLE_GPUS))
+    tasks = {run: Task(run, *where, run.folder(out, data), *how) for runs in groups.values() for run in runs}
     if cluster.partition is None:
-        torch_device(request.device)
+        log.info("The runs use %s.", torch_device(request.device).type.upper())
     # Weights are fetched here, so that a failure comes first and a cluster's nodes need no network.
     for name in {run.preset.backbone for run, task in tasks.items() if not (task.folder / RESULT).exists()}:
         load_backbone(name, torch.device("cpu"))
@@ -82,4 +88,7 @@ def _conditions(request: Request, data: Things, results: Results) -> str:
     changes = [f"--{name}" for name in ("seeds", "preset", "epochs", "backbone") if getattr(request, name)]
     changes += ["fewer subjects"] * (len(data.subjects) < PUBLISHED_SUBJECTS[data.name])
     changes += ["other data"] * (data.origin != "real")
+    spec = data.spec(across_subjects=True)
+    if data.name != MEG and spec.input_shape != (len(CHANNELS), 250):
+        changes.append(f"files of {len(spec.channels)} channels at {spec.sfreq:g} Hz")
     return text + (f" Not the paper's protocol: {', '.join(changes)}." if changes else "")

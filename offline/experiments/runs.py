@@ -38,8 +38,14 @@ class Run:
 
     def folder(self, out: Path, data: Things) -> Path:
         """It is named for all that decides the result, so that experiments share runs and none is stale."""
-        files = [part.fingerprint for s in (self.subject, *self.trained_on) for part in data.parts[s].values()]
-        digest = hashlib.sha256(f"{self} {files}".encode()).hexdigest()[:10]
+        files = [
+            (part.fingerprint, part.pictures[0])
+            for s in (self.subject, *self.trained_on)
+            for part in data.parts[s].values()
+        ]
+        checkpoint = Path(self.preset.backbone.rpartition("=")[2])
+        weights = checkpoint.stat().st_mtime_ns if checkpoint.is_file() else None
+        digest = hashlib.sha256(f"{self} {files} {weights}".encode()).hexdigest()[:10]
         return out / "runs" / f"sub-{self.subject:02d}_{self.preset.encoder}_seed-{self.seed}_{digest}"
 
 

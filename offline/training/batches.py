@@ -82,7 +82,10 @@ class Batches:
 def _on_gpu(trials: Trials, device: torch.device) -> torch.Tensor | None:
     """All epochs on the GPU, if they fit with room to spare."""
     store = trials.epochs
-    if device.type != "cuda" or store.nbytes > _MOST_OF_THE_GPU * torch.cuda.mem_get_info(device)[0]:
+    if device.type != "cuda":
+        return None
+    torch.cuda.empty_cache()
+    if store.nbytes > _MOST_OF_THE_GPU * torch.cuda.mem_get_info(device)[0]:
         return None
     kind = torch.from_numpy(store.take(np.arange(1))).dtype
     resident = torch.empty((len(store), *store.shape), dtype=kind, device=device)

@@ -29,7 +29,10 @@ class Source:
     def write_table(self, path: Path) -> None:
         pictures = {candidate.id: candidate.pictures[0] for candidate in self.candidates}
         text = io.StringIO()
-        rows = [(marker, pictures[name].resolve(), name) for marker, name in self.markers.items()]
+        rows = [
+            (marker, pictures[name].resolve(), name * (name != pictures[name].stem))
+            for marker, name in self.markers.items()
+        ]
         csv.writer(text).writerows([("marker", "image", "label"), *rows])
         write_atomically(path, text.getvalue().encode())
 

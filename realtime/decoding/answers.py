@@ -20,22 +20,32 @@ class Answers:
         self.ids, self._settings, self._threshold = ids, settings, threshold
         self._sums: dict[str, tuple[np.ndarray, int]] = {}
 
-    def single(self, calibration: Calibration, embedding: np.ndarray, scores: np.ndarray) -> Answer:
-        return self._answer(calibration, embedding - calibration.mean, scores, 1)
+    def answer(
+        self, calibration: Calibration, embedding: np.ndarray, key: str | None, scores: np.ndarray | None = None
+    ) -> tuple[Answer, Answer | None]:
+        """From the trial alone, and over all trials of its key. A trial of the window brings its own `scores`."""
+        departure = embedding - calibration.mean
+        mean, count = (departure, 1) if key is None else self._accumulate(key, departure)
+        # Both rows share one pass over the candidates. Two are always scored, so that a key changes no sum.
+        departures = np.array([departure, mean])
+        rows = calibration.score(np.array([embedding, calibration.mean + mean]))
+        if scores is not None:
+            rows[0] = scores
+        evidence = calibration.evidence(departures, rows)
+        single = self._answer(rows[0], evidence[0], 1)
+        if key is None or count == 1:
+            return single, None if key is None else single
+        return single, self._answer(rows[1], evidence[1], count)
 
-    def accumulated(self, calibration: Calibration, embedding: np.ndarray, key: str, single: Answer) -> Answer:
+    def _accumulate(self, key: str, departure: np.ndarray) -> tuple[np.ndarray, int]:
         """Each trial counts by its departure from the mean of its own time, so drift does not pile up."""
-        total, count = self._sums.pop(key, (np.zeros_like(embedding), 0))
-        total, count = self._sums[key] = (total + (embedding - calibration.mean), count + 1)
+        total, count = self._sums.pop(key, (0, 0))
+        total, count = self._sums[key] = (total + departure, count + 1)
         if len(self._sums) > MAX_STIMULI:
             del self._sums[next(iter(self._sums))]
-        if count == 1:
-            return single
-        departure = total / count
-        return self._answer(calibration, departure, calibration.score((calibration.mean + departure)[None])[0], count)
+        return total / count, count
 
-    def _answer(self, calibration: Calibration, departure: np.ndarray, scores: np.ndarray, count: int) -> Answer:
-        evidence = calibration.evidence(departure[None], scores[None])[0]
+    def _answer(self, scores: np.ndarray, evidence: np.ndarray, count: int) -> Answer:
         best = top_indices(scores, TOP)
         chances = probabilities(evidence, count, self._settings)[best]
         return Answer(

@@ -131,7 +131,7 @@ class Decoder:
             if result.embedding is None:
                 self._unwhitened[trial.number] = epoch
             return result
-        ranked = self._ranked_result(result, calibration.score(result.embedding[None])[0])
+        ranked = self._ranked_result(result)
         self.ranker.observe(result.embedding)
         return ranked
 
@@ -142,9 +142,10 @@ class Decoder:
             log.debug("Inference failed.", exc_info=True)
             return Result(replace(trial, status=Status.DROPPED, reason=f"inference failed: {str(error)[:200]}"))
 
-    def _ranked_result(self, result: Result, scores: np.ndarray) -> Result:
+    def _ranked_result(self, result: Result, scores: np.ndarray | None = None) -> Result:
         calibration, trial, embedding = self.ranker.calibration, result.trial, result.embedding
         assert calibration is not None and embedding is not None
-        answer = self._answers.single(calibration, embedding, scores)
-        accumulated = self._answers.accumulated(calibration, embedding, trial.marker, answer) if self._pooled else None
+        answer, accumulated = self._answers.answer(
+            calibration, embedding, trial.marker if self._pooled else None, scores
+        )
         return replace(result, trial=replace(trial, answer=answer, accumulated=accumulated))

@@ -41,7 +41,7 @@ class SampleClock:
         self._stamps_s = np.empty(0)
         self._first = 0
         self._released = 0
-        self._anchored = self._slipped = False
+        self._anchored = False
         self._certain_s = _CERTAIN_STEP_S
         self._forget()
 
@@ -75,7 +75,7 @@ class SampleClock:
     def _start(self, settled: list[Settled], *, final: bool) -> bool:
         """Place the line on the first block of a stretch."""
         stamps_s = self._stamps_s[: self._block + 1]
-        limit_s = 2 * self._suspect_s() if self._blocks else self._certain_s
+        limit_s = max(2 * self._suspect_s(), self._slip_s()) if self._blocks else self._certain_s
         steps = np.flatnonzero(np.abs(np.diff(stamps_s) - self._line.period_s) > limit_s)
         count = int(steps[0]) + 1 if len(steps) else min(len(stamps_s), self._block)
         if not count or not (len(steps) or len(stamps_s) > self._block or final):
@@ -91,8 +91,7 @@ class SampleClock:
         else:
             self._line.anchor(self._first, stamps_s)
             self._breaks += 1
-        settled.append(Settled(self._line.times(self._first, count), after_hole=self._first > 0 and not self._slipped))
-        self._slipped = False
+        settled.append(Settled(self._line.times(self._first, count), after_hole=self._first > 0))
         self._consume(count)
         if self._breaks >= _BREAKS_BEFORE_RELEARNING:
             if not self._blocks:
@@ -111,9 +110,8 @@ class SampleClock:
         count = int(suspects[0]) if len(suspects) else min(len(stamps_s), self._block)
         complete = count == self._block
         if len(suspects) and len(stamps_s) >= count + self._block:
-            if self._shifted(later_s := residuals_s[count + self._block // 2 : count + self._block]):
+            if self._shifted(residuals_s[count + self._block // 2 : count + self._block], self._slip_s()):
                 self._anchored = False
-                self._slipped = bool(self._spread_s > _EXACT_S and abs(np.median(later_s)) < _SLIP_S)
             else:
                 count, complete = count + self._block // 2, True
         if count > self._released:
@@ -128,7 +126,7 @@ class SampleClock:
 
     def _suspects(self, distances_s: np.ndarray) -> np.ndarray:
         """The samples of this block that are far from the line, with none back on it within a block after them."""
-        far = np.flatnonzero(distances_s[: self._block] > self._suspect_s())
+        far = np.flatnonzero(distances_s[: self._block] > max(self._suspect_s(), self._slip_s()))
         if not len(far):
             return far
         near = np.flatnonzero(distances_s <= max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _RETURN_SHARE * self._spread_s))
@@ -138,14 +136,21 @@ class SampleClock:
     def _suspect_s(self) -> float:
         return max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _SPREAD_MARGIN * self._spread_s)
 
-    def _shifted(self, residuals_s: np.ndarray) -> bool:
+    def _slip_s(self) -> float:
+        return _SLIP_S if self._spread_s > _EXACT_S else 0.0
+
+    def _shifted(self, residuals_s: np.ndarray, least_s: float) -> bool:
         """True if the residuals lie further from the line than past levels and their own scatter explain."""
-        tolerance_s = max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _LEVEL_SIGMAS * self._level_variance**0.5)
+        tolerance_s = max(_MIN_TOLERANCE_SAMPLES / self._sfreq, _LEVEL_SIGMAS * self._level_variance**0.5, least_s)
         level_s = float(np.median(residuals_s))
         scatter_s = float(np.median(np.abs(residuals_s - level_s)))
         return abs(level_s) > min(max(tolerance_s, scatter_s), self._certain_s)
 
     def _learn(self, times_s: np.ndarray, residuals_s: np.ndarray) -> None:
+        half = self._block // 2
+        if self._suspect_s() < self._slip_s() and self._shifted(residuals_s[-half:], 0.0):
+            self._line.anchor(self._first + len(times_s) - half, (times_s + residuals_s)[-half:])
+            return
         # One stall must not bend the line or blunt the test, so a block counts up to twice the present bound.
         residuals_s = np.clip(residuals_s, -2 * self._suspect_s(), 2 * self._suspect_s())
         self._line.update(self._first, times_s + residuals_s)

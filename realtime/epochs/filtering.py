@@ -26,19 +26,18 @@ class EpochFilter:
                 f"A rate of {sfreq:g} Hz does not cover the band up to {spec.band_hz[1]:g} Hz. "
                 f"Record at more than {2 * spec.band_hz[1]:g} Hz, or train with a lower --band."
             )
-        self._lead = max(round(spec.lead_s * sfreq), 1)
         self._matrix, self.first = (_causal_matrix if spec.recipe is Recipe.CAUSAL else published_matrix)(spec, sfreq)
         self.stop = self.first + self._matrix.shape[1]
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """(source samples × channels) to (channels × spec samples)."""
-        baseline = samples[: self._lead].mean(axis=0, dtype=np.float64).astype(np.float32)
-        return (self._matrix @ (samples - baseline)).T
+        """(source samples × channels) to (channels × spec samples). A DC offset would cost float32 its precision."""
+        return (self._matrix @ (samples - samples[0])).T
 
 
 @cache
 def _causal_matrix(spec: EpochSpec, sfreq: float) -> tuple[np.ndarray, int]:
-    first = round(spec.window_s[0] * sfreq) - max(round(spec.lead_s * sfreq), 1)
+    lead = max(round(spec.lead_s * sfreq), 1)
+    first = round(spec.window_s[0] * sfreq) - lead
     outputs_s = spec.window_s[0] + np.arange(spec.n_samples) / spec.sfreq
     inputs_s = np.arange(first, math.ceil(spec.window_s[1] * sfreq - 1e-9)) / sfreq
     poles, residues = _partial_fractions(spec.band_hz)
@@ -46,6 +45,7 @@ def _causal_matrix(spec: EpochSpec, sfreq: float) -> tuple[np.ndarray, int]:
     for row, time_s in zip(matrix, outputs_s, strict=True):
         lags_s = time_s - inputs_s[inputs_s < time_s]
         row[: len(lags_s)] = (np.exp(np.outer(lags_s, poles)) * residues).sum(axis=1).real / sfreq
+    matrix[:, :lead] -= matrix.sum(axis=1, keepdims=True, dtype=np.float64) / lead
     # The response's far tail would be denormal numbers, which are slow to multiply.
     matrix[np.abs(matrix) < 1e-20] = 0
     return matrix, first

@@ -38,6 +38,9 @@ class Preprocessor:
         signals[self._slots] = filtered * self._montage.gains[:, None]
         data, peaks_uv = self._project(signals, bad)
 
+        if not bad and _QUIETEST_UV <= peaks_uv.max() <= self._reject_uv:
+            self._loud_streaks[:] = 0
+            return Epoch(cut.onset_s, cut.marker, data)
         self._loud_streaks = np.where(peaks_uv > self._reject_uv, self._loud_streaks + 1, 0)
         faulty = _indices(self._loud_streaks >= _LOUD_EPOCHS)
         if faulty and self._montage.can_interpolate(bad | faulty):

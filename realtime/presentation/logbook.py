@@ -30,6 +30,19 @@ def read_presentation(folder: Path) -> PresentationSettings:
         raise UserError(f"{folder} is not a presentation's folder: its {_SETTINGS} is missing or damaged.") from error
 
 
+def folder_beside(session: Path) -> Path:
+    """Where the guided session keeps its presenter's log."""
+    return session.with_name(f"{session.name}_presentation")
+
+
+def read_events(folder: Path) -> list[dict[str, Any]]:
+    """A last line without its end is left out."""
+    try:
+        return [dict(json.loads(line)) for line in (folder / _EVENTS).read_bytes().split(b"\n")[:-1]]
+    except (ValueError, TypeError) as error:
+        raise UserError(f"{folder / _EVENTS} is damaged.") from error
+
+
 class Logbook:
     """`position` is the first place in the order that has not been shown."""
 
@@ -58,11 +71,8 @@ class Logbook:
 
     def _catch_up(self) -> None:
         end_last_line(self.folder / _EVENTS)
-        try:
-            for line in (self.folder / _EVENTS).read_bytes().splitlines():
-                self._take(json.loads(line))
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{self.folder / _EVENTS} is damaged.") from error
+        for entry in read_events(self.folder):
+            self._take(entry)
 
     def _take(self, entry: dict[str, Any]) -> None:
         if entry["event"] == "picture":

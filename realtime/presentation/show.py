@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 # Every reader that is on its way has joined by then, and the last one has its last marker.
 _SETTLE_IN_S = 1.0
+# The guided session knows the presenter's state by these messages.
+RESTING, RUNNING, UNFINISHED = "Press the space bar to go on.", "The wait is over.", "To carry on:"
 _QUESTION = "Blink now.\n\nWas there a red star?\n←  no          yes  →"
 
 
@@ -42,7 +44,7 @@ class Show:
             "Waiting for the recording to start.", lambda: self._unattended and not self._outlet.have_consumers()
         )
         while not self._quit and self._next_sequence():
-            self._wait("Press the space bar to go on.", lambda: self._paused)
+            self._wait(RESTING, lambda: self._paused)
             if not self._quit and (showings := self._next_sequence()):
                 self._run_sequence(showings)
                 self.counts["sequences"] += 1
@@ -114,6 +116,7 @@ class Show:
             self._pacer.restart()
             self._pacer.hold(Scene(text=text), 0.05, lambda _: None, lambda: False)
             self._halted()
+        log.info(RUNNING)
         if not self._quit and not self._outlet.have_consumers():
             log.warning("Nothing reads the stream '%s', so these markers are not being recorded.", MARKER_STREAM)
         self._pacer.restart()

@@ -46,7 +46,9 @@ class _Array:
         self.value = _array(content, kind, shape, "F" if fortran else "C")
 
 
-def _array(content: Any, kind: _Dtype, shape: tuple[int, ...], order: Any) -> Any:
+def _array(content: Any, kind: _Dtype, shape: tuple[int, ...], order: Any, axes: Any = None) -> Any:
+    if order == "K":
+        return _array(content, kind, shape, "C").transpose(axes)
     if kind.dtype.hasobject:
         return content[0] if shape == () else np.fromiter(content, object).reshape(shape)
     if isinstance(content, _Stretch):

@@ -34,8 +34,10 @@ def export_bids(
     require_writable_folder(root)
     place = mne_bids.BIDSPath(subject, session, task, datatype="eeg", root=root)
     if any(place.directory.glob(f"{place.basename}_run-*")):
-        raise UserError(f"{root} already has {place.basename}. Choose another --subject or --session.")
-    labels = {marker: name for stage, _ in saved.stages() for marker, name in stage.truth.items()}
+        raise UserError(
+            f"{root} already has {place.basename}. Name another participant (--subject) or visit (--session)."
+        )
+    labels = saved.labels()
     written = []
     for run, recording in enumerate(saved.recordings(unreadable), 1):
         raw, events, codes = _raw(recording, labels, mains_hz)

@@ -11,6 +11,7 @@ from realtime.calibration.metrics import hubness_skew
 from realtime.calibration.settings import DEVELOPMENT_NOTE, Method
 from realtime.epochs.outcomes import Status, cause
 from realtime.files import sha256, write_atomically
+from realtime.presentation.logbook import folder_beside, read_events
 from realtime.reporting import plots
 from realtime.reporting.accuracy import gallery_section
 from realtime.reporting.session import SavedSession
@@ -49,6 +50,7 @@ def write_report(folder: Path) -> Path:
         skew=hubness_skew,
         signals=signals,
         unreadable=unreadable,
+        presented=read_events(beside) if (beside := folder_beside(folder.resolve())).is_dir() else [],
         latency_ms=np.percentile(latencies_ms, [50, 99, 100]).tolist() if len(latencies_ms) else None,
         latency=plots.latency_plot(latencies_ms) if len(latencies_ms) else None,
         recordings={path.name: sha256(path) for path in session.recording_paths() if path.is_file()},

@@ -1,5 +1,6 @@
 """A session folder with the recordings and pictures that belong to it."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from realtime.recordings.recording import Recording
 from realtime.session.controls import Control, Stage
 from realtime.session.folder import SessionSettings
 from realtime.session.saved import read_controls, read_records, read_settings, read_summary, recording_files
+from realtime.stimuli.table import read_stimulus_table
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,14 @@ class SavedSession:
                 stage,
                 [r for r in self.records if after < (r.number if isinstance(r, Trial) else r.after_trial) <= until],
             )
+
+    def labels(self) -> dict[str, str]:
+        """Each marker's picture, as far as the stages or an unchanged table tell."""
+        labels, table = {}, Path(self.settings.sources.get("stimuli", ""))
+        if table.is_file() and sha256(table) == self.settings.hashes["stimuli"]:
+            with contextlib.suppress(UserError):
+                labels = {marker: stimulus.id for marker, stimulus in read_stimulus_table(table).stimuli.items()}
+        return labels | {marker: name for stage, _ in self.stages() for marker, name in stage.truth.items()}
 
     def recording_paths(self) -> list[Path]:
         """Its own, or else the files that `decode` read."""

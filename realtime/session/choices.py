@@ -35,6 +35,7 @@ class Choices(Frozen):
     present: bool = False
     paradigm: Paradigm = Paradigm()
     screen: int | None = None
+    screen_width_cm: float | None = None
     sessions: str = ""
     backbone: str = "RN50"
     theme: str = "dark"
@@ -57,5 +58,7 @@ def load_choices() -> Choices:
 
 
 def save_choices(choices: Choices) -> None:
+    """Bad electrodes belong to one participant, and are not kept."""
+    choices = choices.model_copy(update={"rig": choices.rig.model_copy(update={"bad": ()})})
     choices_file().parent.mkdir(parents=True, exist_ok=True)
     write_atomically(choices_file(), choices.model_dump_json(indent=1, exclude_defaults=True).encode())

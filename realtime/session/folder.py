@@ -21,7 +21,7 @@ from realtime.decoding.records import Revision, Trial
 from realtime.eeg.rig import Rig
 from realtime.epochs.spec import EpochSpec
 from realtime.errors import UserError
-from realtime.files import require_writable_folder, write_atomically
+from realtime.files import require_writable_folder, sha256, write_atomically
 from realtime.models.archive import Frozen
 from realtime.recordings.append_file import AppendFile, end_last_line
 from realtime.session.controls import Control
@@ -59,14 +59,16 @@ class SessionSettings(Frozen):
     rig: Rig
 
 
-def new_settings(setup: Setup | None, rig: Rig) -> SessionSettings:
+def new_settings(setup: Setup | None, rig: Rig, table: Path | None = None) -> SessionSettings:
+    """`table` is the stimulus table of a session with no model, for training on it later."""
+    tables = {} if table is None else {"stimuli": table.resolve()}
     return SessionSettings(
         software=f"bicap-live {version('bicap-live')}",
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         libraries={"python": platform.python_version(), "onnxruntime": onnxruntime.__version__}
         | {name: version(name) for name in _LIBRARIES},
-        sources=setup.sources if setup else {},
-        hashes=setup.hashes if setup else {},
+        sources=setup.sources if setup else {name: str(path) for name, path in tables.items()},
+        hashes=setup.hashes if setup else {name: sha256(path) for name, path in tables.items()},
         spec=setup.model.manifest.spec if setup else None,
         device=setup.encoder.device if setup else None,
         model_id=setup.model.manifest.model_id if setup else None,

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import os
+import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,10 @@ from realtime.stimuli.table import read_stimulus_table
 
 @dataclass(frozen=True)
 class Plan:
-    """`source` and `presenter` are arguments for `bicap`, and empty if that process is not needed."""
+    """`source` and `presenter` are arguments for `bicap`, and empty if that process is not needed.
+
+    A new presentation also takes `paradigm`.
+    """
 
     setup: Setup | None
     rig: Rig
@@ -32,6 +36,7 @@ class Plan:
     sessions: Path
     source: list[str]
     presenter: list[str]
+    paradigm: list[str]
 
 
 def sessions_folder(choices: Choices) -> Path:
@@ -42,12 +47,15 @@ def stimulus_table(choices: Choices) -> Path | None:
     """A folder of pictures gets a table, kept with the sessions. The demo model brings its own pictures."""
     tables = sessions_folder(choices) / "stimuli"
     if not choices.pictures:
-        own = choices.model == "demo" and (choices.present or choices.source is Source.SIMULATED)
+        own = choices.model == "demo" and _presents(choices)
         return write_gallery_table(load_model("demo").gallery, tables / "demo") if own else None
     if not (pictures := Path(choices.pictures).expanduser().absolute()).is_dir():
         return read_stimulus_table(pictures).path
     text = io.StringIO()
-    rows = [(marker, one.pictures[0], one.id) for marker, one in enumerate(folder_candidates(pictures), 1)]
+    rows = [
+        (marker, one.pictures[0], one.id * (one.id != one.pictures[0].stem))
+        for marker, one in enumerate(folder_candidates(pictures), 1)
+    ]
     csv.writer(text).writerows([("marker", "image", "label"), *rows])
     # The name follows the content, so that a changed folder never alters an earlier session's table.
     table = tables / f"{pictures.name}-{hashlib.sha256(text.getvalue().encode()).hexdigest()[:8]}.csv"
@@ -60,7 +68,7 @@ def make_plan(choices: Choices, *, windowed: bool) -> Plan:
     sessions = sessions_folder(choices)
     require_writable_folder(sessions)
     table, rig, source = stimulus_table(choices), choices.rig, []
-    present = choices.source is Source.SIMULATED or (choices.present and choices.source is Source.AMPLIFIER)
+    present = _presents(choices)
     if present and table is None:
         raise UserError("There are no pictures to present. Choose a folder of pictures, or a stimulus table.")
     if choices.source is Source.SIMULATED:
@@ -71,14 +79,17 @@ def make_plan(choices: Choices, *, windowed: bool) -> Plan:
         require_recordings([recording := Path(choices.recording).expanduser().absolute()])
         name = f"bicap-play-{os.getpid()}"
         rig, source = (
-            rig.model_copy(update={"eeg": name, "markers": f"{name}-markers"}),
+            rig.model_copy(update={"eeg": name, "markers": f"{name}-markers", "display_offset_ms": 0.0}),
             ["play", str(recording), "--name", name],
         )
     if present:
         rig = rig.model_copy(update={"markers": MARKER_STREAM})
-    return Plan(
-        _setup(choices, table), rig, table, sessions, source, _presenter(choices, table, windowed) if present else []
-    )
+    presenter = (_presenter(choices, windowed), _paradigm(choices, table)) if present else ([], [])
+    return Plan(_setup(choices, table), rig, table, sessions, source, *presenter)
+
+
+def _presents(choices: Choices) -> bool:
+    return choices.source is Source.SIMULATED or (choices.present and choices.source is Source.AMPLIFIER)
 
 
 def _setup(choices: Choices, table: Path | None) -> Setup | None:
@@ -92,12 +103,19 @@ def _setup(choices: Choices, table: Path | None) -> Setup | None:
     return setup
 
 
-def _presenter(choices: Choices, table: Path | None, windowed: bool) -> list[str]:
-    paradigm = choices.paradigm
+def _presenter(choices: Choices, windowed: bool) -> list[str]:
+    arguments = ["present", "--driven", *["--windowed"] * windowed]
+    for flag, value in (("--screen", choices.screen), ("--screen-width", choices.screen_width_cm)):
+        arguments += [flag, str(value)] if value else []
+    return arguments
+
+
+def _paradigm(choices: Choices, table: Path | None) -> list[str]:
+    # Epochs overlap, so a model that met the same order in training would know each picture by its neighbours.
+    paradigm = choices.paradigm.model_copy(update={"seed": secrets.randbelow(2**31)})
     if paradigm.adaptive and not choices.model:
         raise UserError("An adaptive schedule needs a model to settle the stimuli. Choose one, or turn it off.")
-    arguments = ["present", "--driven", "--stimuli", str(table), *["--windowed"] * windowed]
-    arguments += ["--screen", str(choices.screen)] if choices.screen else []
+    arguments = ["--stimuli", str(table)]
     for name, value in paradigm.model_dump(exclude_defaults=True).items():
         flag = f"--{name.removesuffix('_ms').removesuffix('_cm').replace('_', '-')}"
         arguments += [flag] if value is True else [flag, str(value)]

@@ -39,15 +39,17 @@ _LINGER_S = 0.3
 
 
 class LiveSession:
-    """With no `setup` it only records. With `resume` it carries on in the existing folder `out`.
+    """With no `setup` it only records, and notes its `table`. With `resume` it carries on in the folder `out`.
 
     A new folder is made only once a stream has passed its checks, so a mistake leaves nothing behind.
     """
 
-    def __init__(self, setup: Setup | None, rig: Rig, out: Path, *, resume: bool = False) -> None:
+    def __init__(
+        self, setup: Setup | None, rig: Rig, out: Path, *, resume: bool = False, table: Path | None = None
+    ) -> None:
         if setup is not None:
             require_streamable(setup.model.manifest.spec)
-        self.rig, self.out, self._resumed = rig, out, resume
+        self.rig, self.out, self._resumed, self._table = rig, out, resume, table
         # The setup in force, and the trial after which it took over.
         self.stage = (setup, 0)
         self._requests: queue.SimpleQueue[Action | Setup] = queue.SimpleQueue()
@@ -190,7 +192,7 @@ class LiveSession:
     def _open(self, stack: ExitStack, publish: Callable[[str], None]) -> Acquisition:
         setup = self.setup
         if self._folder is None:
-            self._folder = SessionFolder(self.out, new_settings(setup, self.rig))
+            self._folder = SessionFolder(self.out, new_settings(setup, self.rig, self._table))
         stack.callback(self._folder.close)
         log.info("The session folder is %s.", self.out)
         acquisition = Acquisition(XdfWriter(self._folder.next_recording(), self.rig))

@@ -41,7 +41,7 @@ def files(tmp_path, monkeypatch, viewing_file):
         ("decode run.fif --model demo --unit ohm --out new", "is not a voltage"),
         ("decode run.fif --model demo --out used", "never overwritten"),
         ("live --model demo --headless --out used", "never overwritten"),
-        ("live --headless --stimuli table.csv", "only records"),
+        ("live --headless --gallery other.gallery", "only records"),
         ("live --headless --resume used", "not a session folder"),
         ("demo --screenshot shot.jpg --out new", "ends in .png"),
         ("play absent.xdf", "absent.xdf does not exist"),

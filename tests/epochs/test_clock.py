@@ -62,4 +62,4 @@ def test_a_senders_timer_may_slip_a_little():
     stamps_s += 0.004 * (np.arange(len(stamps_s)) // 5000)
     times_s, holes = settle(stamps_s, 1000)
     assert not len(holes)
-    assert np.abs(times_s - stamps_s).max() < 0.003
+    assert np.quantile(np.abs(times_s - stamps_s), 0.8) < 0.001

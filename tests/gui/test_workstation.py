@@ -8,9 +8,10 @@ import pytest
 
 from gui.application import size_window
 from gui.workstation.window import Workstation
+from realtime.presentation.logbook import folder_beside, read_events
 from realtime.presentation.settings import Paradigm
 from realtime.recordings.mne_files import write_simulated_fif
-from realtime.session.choices import Choices, choices_file, load_choices, save_choices
+from realtime.session.choices import Choices, choices_file, save_choices
 from tests.support.lab import Lab
 from tests.support.signals import first_trials, read_lines
 
@@ -29,6 +30,10 @@ def launch(qtbot, tmp_path):
         return window
 
     return make
+
+
+def shown(session):
+    return [event["marker"] for event in read_events(folder_beside(session)) if event["event"] == "picture"]
 
 
 def run_session(qtbot, window):
@@ -54,22 +59,48 @@ def test_from_a_folder_of_pictures_to_decoding_with_an_own_model(qtbot, launch, 
     window.setup.numbers["repetitions"].setValue(40)
     assert run_session(qtbot, window)["counts"] == {}
 
-    window.done.channel.setText("photodiode")
-    window.done.measure.click()
+    assert "160 pictures" in (window.done.folder / "report.html").read_text()
+    first_order = shown(window.done.folder)
     training = window.done.training
     training.backbone.setText("timm:resnet18.a1_in1k")
     training.epochs.setValue(8)
     training.train.click()
+    assert not window.done.again.isEnabled()
     qtbot.waitUntil(lambda: training.child is None, timeout=WAIT_MS)
     assert "Epoch 8 of 8" in training.log.toPlainText(), window.notice.text()
-    assert load_choices().display_jitter_ms < 1
 
     training.use.click()
     window.setup.numbers["repetitions"].setValue(15)
     accuracy = run_session(qtbot, window)["accuracy"]
     assert (accuracy["candidates"], accuracy["eeg"], accuracy["pictures_seen"]) == (4, "simulated", "all")
     assert accuracy["answers"] > 50
+    assert shown(window.done.folder)[:40] != first_order[:40]
     assert accuracy["top1"] > 0.45
+
+
+def test_pictures_that_were_closed_early_carry_on(qtbot, launch, six_pictures):
+    paradigm = QUICK.model_copy(update={"repetitions": 5, "sequence": 10, "rest_every": 2, "adaptive": True})
+    window = launch(source="simulated", pictures=str(six_pictures), model="demo", paradigm=paradigm)
+    window.setup.go.click()
+    qtbot.waitUntil(window.check.go.isEnabled, timeout=WAIT_MS)
+    window.check.go.click()
+    page = window.running
+
+    def start_when_ready():
+        qtbot.wait(100)
+        qtbot.waitUntil(page.start_pictures.isEnabled, timeout=WAIT_MS)
+        page.start_pictures.click()
+
+    start_when_ready()
+    qtbot.waitUntil(lambda: len(shown(page.session.out)) == 20, timeout=WAIT_MS)
+    page.presenter.send("quit")
+    qtbot.waitUntil(lambda: not page.presenter.running, timeout=WAIT_MS)
+    assert "Reopen" in page.start_pictures.text()
+    start_when_ready()
+    start_when_ready()
+    qtbot.waitUntil(lambda: window.running is None, timeout=WAIT_MS)
+    assert [record["marker"] for record in read_lines(window.done.folder / "trials.jsonl")] == shown(window.done.folder)
+    assert len(shown(window.done.folder)) == 30
 
 
 def test_playback_starts_over_after_the_check(qtbot, launch, viewing, demo_table, tmp_path):
@@ -103,7 +134,7 @@ def test_the_check_names_faulty_electrodes_and_the_rig_is_remembered(qtbot, laun
         window.close()
     again = Workstation()
     qtbot.addWidget(again)
-    assert (again.setup.eeg.currentText(), again.setup.bad.text()) == (short.stream.name, "P7")
+    assert (again.setup.eeg.currentText(), again.setup.bad.text()) == (short.stream.name, "")
 
 
 @pytest.mark.parametrize(

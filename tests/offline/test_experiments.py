@@ -1,6 +1,7 @@
 """`bicap reproduce`, on miniatures."""
 
 import csv
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,10 @@ def test_a_table_runs_as_jobs_and_finished_runs_are_skipped(eeg2, bicap, tmp_pat
     assert "Not the paper's protocol" in ran.out
     assert "(72.4)" in ran.out
     assert len(list(tmp_path.glob("runs/*/validated/events.out.tfevents*"))) == 2
+    assert (
+        all("Visible GPUs: all" in log.read_text() for log in tmp_path.glob("jobs/*.err"))
+        or "CUDA_VISIBLE_DEVICES" in os.environ
+    )
     again = bicap("reproduce", "bicap-table-1", *settings)
     assert "1 of 1 runs are done already" in again.err
     first, second = (list(csv.DictReader((tmp_path / f"bicap-table-{n}.csv").open())) for n in (5, 1))

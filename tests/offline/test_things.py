@@ -112,6 +112,15 @@ def test_a_faulty_download_is_named_at_once(copy, damage, message):
         open_things("things-eeg2", copy, [1, 2, 3])
 
 
+def test_archives_unpacked_into_namesakes_are_found(copy):
+    subject = copy / "Preprocessed_data_250Hz_whiten" / "sub-02"
+    shutil.move(subject, copy / "moved")
+    subject.mkdir()
+    shutil.move(copy / "moved", subject / "sub-02")
+    (copy / "__MACOSX" / "training_images").mkdir(parents=True)
+    assert open_things("things-eeg2", copy, None).subjects == (1, 2, 3)
+
+
 def test_a_half_downloaded_meg_file_is_named(meg, tmp_path):
     whole = (meg / "derivatives/preprocessed/preprocessed_P1-epo.fif").read_bytes()
     (tmp_path / "preprocessed_P1-epo.fif").write_bytes(whole[: len(whole) // 2])

@@ -61,7 +61,11 @@ def test_a_photodiode_gives_the_screens_delay(six_pictures, bicap, tmp_path):
         six_pictures, tmp_path, ("--photodiode", "--repetitions", 4, "--on", 100, "--off", 100), (), ("--delay", 23.4)
     )
     assert "no vertical sync" in (tmp_path / "show.log").read_text()
-    assert bicap("photodiode", tmp_path / "live/recording.xdf", "--channel", "Photodiode").status == 0
+    assert "offset is unchanged" in bicap("photodiode", tmp_path / "live/recording.xdf", "--channel", "Photodiode").out
+    assert load_choices().rig.display_offset_ms == 0
+    unmarked = (tmp_path / "live/recording.xdf").read_bytes().replace(b"<simulated>true", b"<simulated>nope")
+    (tmp_path / "as-if-real.xdf").write_bytes(unmarked)
+    assert bicap("photodiode", tmp_path / "as-if-real.xdf", "--channel", "Photodiode").status == 0
     assert load_choices().rig.display_offset_ms == pytest.approx(23.4, abs=0.2)
     assert load_choices().display_jitter_ms < 0.2
     assert "no steady flash" in bicap("photodiode", tmp_path / "live/recording.xdf", "--channel", "Fp1").err

@@ -10,6 +10,7 @@ from realtime.recordings.pickles import read_pickled_dict
 CONTENT = {
     "large": np.random.default_rng(0).normal(size=(300, 200)),
     "fortran": np.asfortranarray(np.arange(60_000, dtype=">f4").reshape(200, 300)),
+    "permuted": np.arange(24.0).reshape(2, 3, 4).transpose(1, 0, 2).astype(np.float16),
     "names": np.array([["a", "bcd"]]),
     "objects": np.array(["x", "y"], object),
     "scalar": np.float64(1000),

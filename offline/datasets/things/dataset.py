@@ -102,7 +102,7 @@ def open_things(
     root = Root(folder, images)
     layouts = _eeg2_layouts(root, like) if name == EEG2 else _meg_layouts(root)
     if not layouts:
-        raise UserError(f"{folder} holds no {name} data: no {_LAYOUTS[name]}, at any depth. Name the data set's root.")
+        raise UserError(f"{folder} holds no {name} data: no {_LAYOUTS[name]}. Name the data set's root.")
     present = sorted({subject for openers in layouts.values() for subject in openers})
     wanted = list(dict.fromkeys(subjects or present))
     fitting = [(key[1], openers) for key, openers in sorted(layouts.items()) if set(wanted) <= set(openers)]
@@ -139,13 +139,13 @@ def _eeg2_layouts(root: Root, like: EpochSpec | None) -> _Layouts:
     hundred = like is not None and like.whitened and like.sfreq == 100
     raw_spec = published_spec(things.POSTERIOR, 100) if hundred else published_spec(things.CHANNELS, 250)
     layouts: _Layouts = {}
-    for subject, folder in root.subject_folders():
-        name, npy_rank = f"sub-{subject:02d}", 1 if "250" in folder.parent.name else 2
+    for subject, place, folder in root.subject_folders():
+        name, npy_rank = f"sub-{subject:02d}", 1 if "250" in place.name else 2
         for rank, files in ((0, eeg2.WHITENED), (npy_rank, eeg2.PREPROCESSED)):
             if any((folder / file).exists() for file in files.values()):
-                layouts.setdefault((rank, folder.parent), {})[subject] = partial(preprocessed, name, folder, files)
+                layouts.setdefault((rank, place), {})[subject] = partial(preprocessed, name, folder, files)
         if any(folder.glob("ses-*/raw_eeg_*.npy")):
-            layouts.setdefault((3, folder.parent), {})[subject] = partial(raw_parts, root, name, folder, raw_spec)
+            layouts.setdefault((3, place), {})[subject] = partial(raw_parts, root, name, folder, raw_spec)
     return layouts
 
 
@@ -156,9 +156,9 @@ def _meg_layouts(root: Root) -> _Layouts:
         }
 
     layouts: _Layouts = {}
-    for subject, folder in root.subject_folders():
+    for subject, place, folder in root.subject_folders():
         if any((folder / file).exists() for file in eeg2.WHITENED.values()):
-            layouts.setdefault((0, folder.parent), {})[subject] = partial(converted, f"sub-{subject:02d}", folder)
+            layouts.setdefault((0, place), {})[subject] = partial(converted, f"sub-{subject:02d}", folder)
     for path in root.entries:
         if match := re.fullmatch(r"preprocessed_P(\d+)-epo\.fif", path.name):
             opener = partial(meg.fif_parts, root, f"sub-{int(match[1]):02d}", path)

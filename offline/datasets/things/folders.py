@@ -24,7 +24,7 @@ def concept(picture: Path) -> str:
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:
-    for path in sorted(folder.glob("[!.]*")):
+    for path in sorted(set(folder.glob("[!.]*")) - {folder / "__MACOSX"}):
         yield path
         leaf = _SUBJECT.fullmatch(path.name) or (path.name.casefold() in _PICTURE_FOLDERS)
         if depth > 1 and not leaf and path.is_dir():
@@ -43,8 +43,11 @@ class Root:
         self._images = images and images.absolute()
         self._pictures: dict[str, tuple[Path, ...]] = {}
 
-    def subject_folders(self) -> Iterator[tuple[int, Path]]:
-        return ((int(match[1]), path) for path in self.entries if (match := _SUBJECT.fullmatch(path.name)))
+    def subject_folders(self) -> Iterator[tuple[int, Path, Path]]:
+        """Each subject's number, its layout's folder and its own, which unpacking may have put inside a namesake."""
+        for path in self.entries:
+            if match := _SUBJECT.fullmatch(path.name):
+                yield int(match[1]), path.parent, path / path.name if (path / path.name).is_dir() else path
 
     def find(self, *names: str) -> list[Path]:
         given = [self._images, *_walk(self._images, _DEPTH)] if self._images else []

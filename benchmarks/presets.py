@@ -29,7 +29,7 @@ def main() -> None:
         folder = Path(scratch)
         training, test = write_pictures(folder)
         for name, table, repetitions in (("long", training, 4), ("short", training, 1), ("test", test, 8)):
-            who = ("--participant", 110, "--seed", repetitions, "--repetitions", repetitions)
+            who = ("--participant", 111, "--seed", repetitions, "--repetitions", repetitions)
             _bicap("simulate", "--stimuli", table, "--out", folder / f"{name}.fif", *who)
         pictures = ("--stimuli", training, "--gallery", test)
         for preset in ("paper", "fast"):

@@ -62,7 +62,7 @@ _RELEASED = Preset(
     logits="released",
     blur_on_raw_score=True,
 )
-_FAST = replace(_PAPER, name="fast", batch_size=256, learning_rate=4e-4)
+_FAST = replace(_PAPER, name="fast", batch_size=256, learning_rate=8e-4)
 _SATTC = replace(
     _PAPER.with_plain_pictures(),
     name="sattc",

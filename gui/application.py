@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QSize
-from PyQt6.QtWidgets import QApplication, QWidget
+from PyQt6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleFactory, QStyleOption, QWidget
 
 from gui.live.view import LiveView
 from gui.theme import DARK, apply_theme
@@ -22,6 +22,17 @@ _SIZE, _SMALLEST = QSize(1340, 700), QSize(1100, 600)
 _POINTS = 9.5
 # A screen with more rows than this, after the system's own scaling, gets larger text and windows.
 _PLAIN_ROWS = 900
+_ZOOMED_METRICS = ("PM_Indicator", "PM_Layout", "PM_ScrollBarExtent", "PM_TabBarTab", "PM_ButtonMargin")
+
+
+class _ZoomedStyle(QProxyStyle):
+    """Check boxes, margins and scroll bars grow with the text."""
+
+    def pixelMetric(
+        self, metric: QStyle.PixelMetric, option: QStyleOption | None = None, widget: QWidget | None = None
+    ) -> int:
+        size = super().pixelMetric(metric, option, widget)
+        return round(size * _zoom()) if size > 0 and metric.name.startswith(_ZOOMED_METRICS) else size
 
 
 def application(*, offscreen: bool) -> QApplication:
@@ -32,7 +43,7 @@ def application(*, offscreen: bool) -> QApplication:
     app = QApplication(["bicap-live"])
     # With no hook of its own, PyQt aborts the process on an exception in a slot, and the recording with it.
     sys.excepthook = lambda _, error, __: log.error("The window failed: %s", error, exc_info=error)
-    app.setStyle("Fusion")
+    app.setStyle(_ZoomedStyle("Fusion") if _zoom() > 1 else QStyleFactory.create("Fusion"))
     font = app.font()
     font.setPointSizeF((font.pointSizeF() if sys.platform == "darwin" else _POINTS) * _zoom())
     app.setFont(font)

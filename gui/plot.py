@@ -46,4 +46,4 @@ class Plot(pg.PlotWidget):
         for item, colour, width, style in self._pens:
             item.setPen(pg.mkPen(getattr(theme(), colour), width=width, style=style))
         for _, label in self.plotItem.legend.items if self.plotItem.legend is not None else ():
-            label.setText(label.text, color=theme().text)
+            label.setText(label.text, color=theme().text, size=f"{self.font().pointSize()}pt")

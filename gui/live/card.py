@@ -8,9 +8,6 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from gui.theme import RIGHT, theme
 
-_BAR_PX = 6
-_GAP_PX = 4
-
 
 @dataclass(frozen=True)
 class Face:
@@ -36,23 +33,24 @@ class Card(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         face, colours, line_px = self.face, theme(), self.fontMetrics().height()
-        below_px = 2 * line_px + _BAR_PX + 2 * _GAP_PX
-        side = max(min(self.width(), self.height() - below_px) - _GAP_PX, 1)
+        bar_px, gap_px = round(0.4 * line_px), line_px // 4
+        below_px = 2 * line_px + bar_px + 2 * gap_px
+        side = max(min(self.width(), self.height() - below_px) - gap_px, 1)
         frame = QRect((self.width() - side) // 2, self.height() - side - below_px, side, side)
         with QPainter(self) as painter:
             painter.fillRect(frame, QColor(colours.window))
             draw_picture(painter, frame, face.picture)
             if face.right:
-                painter.setPen(QPen(QColor(colours.right), _GAP_PX, join=Qt.PenJoinStyle.MiterJoin))
+                painter.setPen(QPen(QColor(colours.right), gap_px, join=Qt.PenJoinStyle.MiterJoin))
                 painter.drawRect(frame.adjusted(2, 2, -2, -2))
-            bar = QRect(frame.left(), frame.bottom() + _GAP_PX, side, _BAR_PX)
+            bar = QRect(frame.left(), frame.bottom() + gap_px, side, bar_px)
             if face.probability is not None:
                 painter.fillRect(bar, QColor(colours.line))
                 painter.fillRect(bar.adjusted(0, 0, -round(side * (1 - face.probability)), 0), QColor(colours.text))
             name = f"{RIGHT} {face.name}" if face.right else face.name
             lines = ((name, colours.right if face.right else colours.text), (face.detail, colours.faint))
             for row, (text, colour) in enumerate(lines):
-                place = QRect(0, bar.bottom() + _GAP_PX + row * line_px, self.width(), line_px)
+                place = QRect(0, bar.bottom() + gap_px + row * line_px, self.width(), line_px)
                 text = self.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, place.width())
                 painter.setPen(QColor(colour))
                 painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)

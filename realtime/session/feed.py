@@ -9,12 +9,14 @@ from enum import StrEnum
 from typing import TypeVar
 
 from realtime.decoding.records import Revision, Trial
+from realtime.eeg.stream import Chunk
 from realtime.epochs.outcomes import Status
 from realtime.session.acquisition import Event, Started
 from realtime.session.insights import Insights
 from realtime.session.scoring import Conditions, Tally
 
 _Item = TypeVar("_Item")
+_MOST_SIGNAL_BYTES = 12_000_000
 
 
 class State(StrEnum):
@@ -51,6 +53,16 @@ class Feed(logging.Handler):
         self.signal: deque[Event] = deque(maxlen=200)
         self.notices: deque[logging.LogRecord] = deque(maxlen=200)
         self.started: Started | None = None
+
+    def add_signal(self, event: Event) -> None:
+        if isinstance(event, Started):
+            self.signal.clear()
+            self.started = event
+        # A backlog comes in chunks of several seconds, and far fewer of those fill a screen.
+        with contextlib.suppress(IndexError):
+            while isinstance(event, Chunk) and len(self.signal) * event.samples.nbytes > _MOST_SIGNAL_BYTES:
+                self.signal.popleft()
+        self.signal.append(event)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.notices.append(record)

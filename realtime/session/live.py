@@ -21,7 +21,7 @@ from realtime.lsl.connections import Connections
 from realtime.lsl.discovery import SEARCH_S
 from realtime.lsl.outlets import marker_outlet
 from realtime.recordings.xdf_writer import XdfWriter
-from realtime.session.acquisition import Acquisition, Event, Started
+from realtime.session.acquisition import Acquisition, Event
 from realtime.session.controls import Action
 from realtime.session.feed import Feed, Snapshot, State
 from realtime.session.folder import SessionFolder, new_settings, require_unused
@@ -216,10 +216,7 @@ class LiveSession:
         for event in events:
             if decoding is not None:
                 self._attempt(decoding.handle, event, acquisition.arrival_s)
-            if isinstance(event, Started):
-                self.feed.signal.clear()
-                self.feed.started = event
-            self.feed.signal.append(event)
+            self.feed.add_signal(event)
         if decoding is not None:
             self._attempt(decoding.silence, acquisition.silence_s)
 

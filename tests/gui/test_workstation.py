@@ -62,7 +62,8 @@ def test_from_a_folder_of_pictures_to_decoding_with_an_own_model(qtbot, launch, 
     assert "160 pictures" in (window.done.folder / "report.html").read_text()
     first_order = shown(window.done.folder)
     training = window.done.training
-    training.backbone.setText("timm:resnet18.a1_in1k")
+    training.fine_tune.setChecked(True)
+    training.start_from.edit.setText("demo")
     training.epochs.setValue(8)
     training.train.click()
     assert not window.done.again.isEnabled()

@@ -108,6 +108,7 @@ def run(args: Namespace) -> None:
         with messages_queued(), on_signal(lambda: screen.queue.put(Command.QUIT)):
             show = Show(screen, schedule, paradigm, logbook, unattended=args.windowed and not args.driven)
             finished = show.run()
+            show.close()
     finally:
         logbook.close()
         screen.window.destroy()

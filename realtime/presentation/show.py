@@ -53,10 +53,13 @@ class Show:
                 log.info("Shown %d of %d.%s", self._logbook.position, len(self._schedule.order), missed)
         self._pacer.restart()
         self._pacer.hold(Scene(text="Thank you."), _SETTLE_IN_S, lambda _: None, lambda: False)
+        return not self._next_sequence()
+
+    def close(self) -> None:
+        """Leave the network."""
         if self._results is not None:
             self._results.close()
         del self._outlet
-        return not self._next_sequence()
 
     def summary(self) -> str:
         counts = self.counts

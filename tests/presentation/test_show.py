@@ -55,6 +55,7 @@ def present(screen, table_path, folder, resume=False, **settings):
     show.run()
     logbook.close()
     texts, stamps_s = inlet.pull_chunk(0.3, 10_000)
+    show.close()
     return [(text, stamp_s) for (text,), stamp_s in zip(texts, stamps_s, strict=True)], read_lines(
         folder / "presentation.jsonl"
     )

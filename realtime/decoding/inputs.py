@@ -96,6 +96,27 @@ class Candidates:
     sha256: str | None = None
 
 
-Control = Pause | Continue | Recalibrate | Candidates
+@dataclass(frozen=True)
+class MarkBad:
+    """From the next trial on, this electrode's samples are not used, and are estimated from the others."""
+
+    electrode: str
+
+
+@dataclass(frozen=True)
+class MarkGood:
+    """Takes back a `MarkBad`."""
+
+    electrode: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """The operator's own words. They change no record."""
+
+    text: str
+
+
+Control = Pause | Continue | Recalibrate | Candidates | MarkBad | MarkGood | Note
 Signal = Chunk | Marker | Segment
 Input = Signal | Control | Begun | Finished | Started | Ended | Silence | ClockOffset | Orphan | Adaptive

@@ -1,8 +1,9 @@
 """`controls.jsonl`: what the experimenter did during a session, and which gallery held for which trials."""
 
+from dataclasses import asdict
 from enum import StrEnum
 
-from realtime.decoding.inputs import Candidates, Continue, Pause, Recalibrate
+from realtime.decoding.inputs import Candidates, Continue, MarkBad, MarkGood, Note, Pause, Recalibrate
 from realtime.decoding.outputs import Applied
 from realtime.models.archive import Frozen
 from realtime.scoring.accuracy import pictures_seen
@@ -14,9 +15,19 @@ class Action(StrEnum):
     CONTINUE = "continue"
     RECALIBRATE = "recalibrate"
     GALLERY = "gallery"
+    MARK_BAD = "mark_bad"
+    MARK_GOOD = "mark_good"
+    NOTE = "note"
 
 
-_ACTIONS = {Pause: Action.PAUSE, Continue: Action.CONTINUE, Recalibrate: Action.RECALIBRATE}
+_ACTIONS = {
+    Pause: Action.PAUSE,
+    Continue: Action.CONTINUE,
+    Recalibrate: Action.RECALIBRATE,
+    MarkBad: Action.MARK_BAD,
+    MarkGood: Action.MARK_GOOD,
+    Note: Action.NOTE,
+}
 
 
 class Stage(Frozen):
@@ -30,17 +41,40 @@ class Stage(Frozen):
 
 
 class Control(Frozen):
-    """It took effect after trial `after_trial`. A session's first control names its first gallery."""
+    """It took effect after trial `after_trial`. The first control of a session that decodes names its first gallery.
+
+    A mark has its `electrode`, and a note its `text`.
+    """
 
     after_trial: int
     action: Action
     stage: Stage | None = None
+    electrode: str | None = None
+    text: str | None = None
+
+    def in_words(self) -> str:
+        """Plain text, which may hold the user's own."""
+        return {
+            Action.PAUSE: "Paused",
+            Action.CONTINUE: "Continued",
+            Action.RECALIBRATE: "Recalibrated",
+            Action.GALLERY: f"Gallery of {self.stage and self.stage.candidates} candidates",
+            Action.MARK_BAD: f"{self.electrode} marked bad",
+            Action.MARK_GOOD: f"{self.electrode} marked good again",
+            Action.NOTE: f"Note: {self.text}",
+        }[self.action]
+
+
+def plain_control(applied: Applied) -> Control:
+    """Of any control but a change of gallery."""
+    details = asdict(applied.control) if isinstance(applied.control, MarkBad | MarkGood | Note) else {}
+    return Control(after_trial=applied.after_trial, action=_ACTIONS[type(applied.control)], **details)
 
 
 def noted_control(applied: Applied, setup: Setup) -> Control:
     """`setup` is the one in force once the control has taken effect."""
     if not isinstance(applied.control, Candidates):
-        return Control(after_trial=applied.after_trial, action=_ACTIONS[type(applied.control)])
+        return plain_control(applied)
     gallery = setup.gallery
     seen = pictures_seen(gallery.seen[gallery.columns[name]] for name in setup.truth.values())
     stage = Stage(

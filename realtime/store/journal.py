@@ -44,6 +44,9 @@ _KINDS: dict[str, Any] = {
     "continue": inputs.Continue,
     "recalibrate": inputs.Recalibrate,
     "gallery": GalleryFile,
+    "mark_bad": inputs.MarkBad,
+    "mark_good": inputs.MarkGood,
+    "note": inputs.Note,
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}
 

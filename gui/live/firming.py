@@ -4,6 +4,7 @@ from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QBrush, QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
+from gui.live.card import FAINT
 from gui.theme import theme
 
 MOST_BARS = 24
@@ -15,9 +16,14 @@ class Firming(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.steps: list[tuple[float, bool | None]] = []
+        self.dimmed = False
 
     def show_steps(self, steps: list[tuple[float, bool | None]]) -> None:
-        self.steps = steps[-MOST_BARS:]
+        self.steps, self.dimmed = steps[-MOST_BARS:], False
+        self.update()
+
+    def dim(self) -> None:
+        self.dimmed = True
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -25,6 +31,7 @@ class Firming(QWidget):
         area = QRectF(0, 4, self.width(), self.height() - 2 * line - 14)
         width = area.width() / max(len(self.steps), 6)
         with QPainter(self) as painter:
+            painter.setOpacity(FAINT if self.dimmed else 1.0)
             painter.fillRect(area, QColor(colours.window))
             for index, (confidence, right) in enumerate(self.steps):
                 colour = QColor({True: colours.right, False: colours.wrong, None: colours.text}[right])

@@ -1,31 +1,79 @@
-"""The latest trials, newest first, with their revisions."""
+"""A list of trials with their revisions. Live, it holds the latest, newest first."""
 
+import html
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PyQt6.QtGui import QColor
+from PyQt6.QtGui import QColor, QResizeEvent
 from PyQt6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from gui.live.pictures import Pictures
-from gui.theme import REVISED, RIGHT, WRONG, theme
+from gui.live.card import judged
+from gui.theme import REVISED, theme
 from gui.widgets import Panel
 from realtime.decoding.records import Revision, Trial
 from realtime.epochs.outcomes import Status, cause
-from realtime.store.setup import Setup
+from realtime.store.catalogue import Catalogue, is_refused
 
 KEPT_TRIALS = 5000
+NOTED = "✎"
+LEGEND = f"{REVISED} revised, × repetitions, * calibration"
 _COLUMNS = ("Trial", "Shown", "Answer", "Revised")
+_ANSWER, _ANSWER_SHARE = _COLUMNS.index("Answer"), 0.38
 _TOP_LEVEL = QModelIndex()
 
 
-class HistoryModel(QAbstractTableModel):
-    def __init__(self, setup: Setup, pictures: Pictures) -> None:
+class TrialsModel(QAbstractTableModel):
+    """`revisions` are by trial number, and `noted` are the numbers of the trials that have an operator's note."""
+
+    def __init__(self, catalogue_of: Callable[[Trial], Catalogue], noted: Collection[int] = ()) -> None:
         super().__init__()
-        self._truth, self._pictures = setup.truth, pictures
-        self.trials: deque[Trial] = deque()
+        self._catalogue_of, self._noted = catalogue_of, noted
+        self.trials: Sequence[Trial] = ()
         self.revisions: dict[int, Revision] = {}
+
+    def rowCount(self, parent: QModelIndex = _TOP_LEVEL) -> int:
+        return 0 if parent.isValid() else len(self.trials)
+
+    def columnCount(self, parent: QModelIndex = _TOP_LEVEL) -> int:
+        return 0 if parent.isValid() else len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        wanted = role == Qt.ItemDataRole.DisplayRole and orientation is Qt.Orientation.Horizontal
+        return _COLUMNS[section] if wanted else None
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.ToolTipRole and (reason := self.trials[index.row()].reason):
+            return f"<p>{html.escape(reason)}</p>"
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ForegroundRole):
+            return None
+        text, colour = self._cell(self.trials[index.row()], _COLUMNS[index.column()])
+        return text if role == Qt.ItemDataRole.DisplayRole else QColor(colour)
+
+    def _cell(self, trial: Trial, column: str) -> tuple[str, str]:
+        catalogue = self._catalogue_of(trial)
+        if column == "Trial":
+            signs = "*" * (trial.status is Status.CALIBRATION) + f" {NOTED}" * (trial.number in self._noted)
+            return f"{trial.number}{signs}", theme().faint
+        if column == "Shown":
+            return catalogue.shown_name(trial.marker), theme().text
+        if column == "Answer":
+            if trial.answer is None:
+                return "refused: " * is_refused(trial) + cause(trial.reason or ""), theme().faint
+            return judged(trial.answer.top[0], catalogue.is_right(trial.answer.top[0], trial.marker))
+        if (revision := self.revisions.get(trial.number)) is None:
+            return "", theme().text
+        text, colour = judged(revision.top[0], catalogue.is_right(revision.top[0], trial.marker))
+        return f"{REVISED} {text}" + (f" ×{revision.repetitions}" if revision.repetitions > 1 else ""), colour
+
+
+class HistoryModel(TrialsModel):
+    trials: deque[Trial]
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(lambda _: catalogue)
+        self.trials = deque()
 
     def add(self, records: Sequence[Trial | Revision]) -> None:
         if trials := [record for record in records if isinstance(record, Trial)]:
@@ -42,51 +90,22 @@ class HistoryModel(QAbstractTableModel):
             self.revisions |= revisions
             self.dataChanged.emit(self.index(0, 0), self.index(len(self.trials) - 1, len(_COLUMNS) - 1))
 
-    def rowCount(self, parent: QModelIndex = _TOP_LEVEL) -> int:
-        return 0 if parent.isValid() else len(self.trials)
 
-    def columnCount(self, parent: QModelIndex = _TOP_LEVEL) -> int:
-        return 0 if parent.isValid() else len(_COLUMNS)
+class _Table(QTableView):
+    """An answer's column is the widest, since it also holds the reason of a refusal."""
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        wanted = role == Qt.ItemDataRole.DisplayRole and orientation is Qt.Orientation.Horizontal
-        return _COLUMNS[section] if wanted else None
-
-    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ForegroundRole):
-            return None
-        text, colour = self._cell(self.trials[index.row()], _COLUMNS[index.column()])
-        return text if role == Qt.ItemDataRole.DisplayRole else QColor(colour)
-
-    def _cell(self, trial: Trial, column: str) -> tuple[str, str]:
-        if column == "Trial":
-            return f"{trial.number}{'*' if trial.status is Status.CALIBRATION else ''}", theme().faint
-        if column == "Shown":
-            return self._pictures.shown_name(trial.marker), theme().text
-        if column == "Answer":
-            if trial.answer is None:
-                return trial.status.value, theme().faint
-            return self._judged(trial.answer.top[0], trial.marker)
-        if trial.reason is not None:
-            return cause(trial.reason), theme().faint
-        if (revision := self.revisions.get(trial.number)) is None:
-            return "", theme().text
-        text, colour = self._judged(revision.top[0], trial.marker)
-        return f"{REVISED} {text}" + (f" ×{revision.repetitions}" if revision.repetitions > 1 else ""), colour
-
-    def _judged(self, name: str, marker: str) -> tuple[str, str]:
-        if marker not in self._truth:
-            return name, theme().text
-        return (f"{RIGHT} {name}", theme().right) if name == self._truth[marker] else (f"{WRONG} {name}", theme().wrong)
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.setColumnWidth(_ANSWER, round(_ANSWER_SHARE * self.width()))
+        super().resizeEvent(event)
 
 
 class HistoryPanel(Panel):
-    def __init__(self, setup: Setup, pictures: Pictures) -> None:
-        self.table = QTableView()
+    def __init__(self, model: TrialsModel) -> None:
+        self.table = _Table()
         super().__init__("History", self.table)
-        self.remark.setText(f"Click to inspect. {REVISED} revised, × repetitions, * calibration")
-        self.model = HistoryModel(setup, pictures)
-        self.table.setModel(self.model)
+        self.remark.setText(f"Click to inspect. {LEGEND}")
+        self.model = model
+        self.table.setModel(model)
         self.table.setShowGrid(False)
         if (viewport := self.table.viewport()) is not None:
             viewport.setAutoFillBackground(False)
@@ -100,9 +119,11 @@ class HistoryPanel(Panel):
         rows.setMinimumSectionSize(1)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 4)
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        columns.setHighlightSections(False)
         columns.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        columns.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
-        columns.resizeSection(0, self.fontMetrics().horizontalAdvance("000000*"))
+        for fixed in (0, _ANSWER):
+            columns.setSectionResizeMode(fixed, QHeaderView.ResizeMode.Fixed)
+        columns.resizeSection(0, self.fontMetrics().horizontalAdvance(f"000000 {NOTED}"))
 
     def chosen(self) -> Trial | None:
         rows = self.table.selectedIndexes()

@@ -6,35 +6,33 @@ from PyQt6.QtGui import QPixmap
 
 from realtime.errors import UserError
 from realtime.stimuli.pictures import read_picture, thumbnail
-from realtime.store.setup import Setup
+from realtime.store.catalogue import Catalogue
 
 _KEPT = 600
 
 
 class Pictures:
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-        self._thumbnails = dict(zip(setup.gallery.ids, setup.gallery.thumbnails, strict=True))
+    """The gallery's thumbnails and the table's files each stand in for the other, where that has gone."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self._markers = {name: marker for marker, name in catalogue.truth.items()}
         self.candidate = lru_cache(_KEPT)(self._candidate)
         self.shown = lru_cache(_KEPT)(self._shown)
 
-    def shown_name(self, marker: str) -> str:
-        table = self._setup.table
-        stimulus = None if table is None else table.stimuli.get(marker)
-        return self._setup.truth.get(marker) or (f"marker {marker}" if stimulus is None else stimulus.id)
-
     def _candidate(self, name: str) -> QPixmap:
-        return _decoded(self._thumbnails.get(name, b""))
+        return _decoded(self.catalogue.thumbnails.get(name) or self._from_file(self._markers.get(name, "")))
 
     def _shown(self, marker: str) -> QPixmap:
+        name = self.catalogue.truth.get(marker, "")
+        return _decoded(self._from_file(marker) or self.catalogue.thumbnails.get(name, b""))
+
+    def _from_file(self, marker: str) -> bytes:
         """A marker with several pictures does not say which was shown, so its first stands for them."""
-        table = self._setup.table
-        if table is None or marker not in table.stimuli:
-            return QPixmap()
         try:
-            return _decoded(thumbnail(read_picture(table.stimuli[marker].pictures[0])))
-        except UserError:
-            return QPixmap()
+            return thumbnail(read_picture(self.catalogue.files[marker][0]))
+        except (KeyError, UserError):
+            return b""
 
 
 def _decoded(content: bytes) -> QPixmap:

@@ -6,34 +6,36 @@ from gui.live.card import Card, Face
 from gui.live.firming import Firming
 from gui.live.pictures import Pictures
 from gui.widgets import Panel, Text
-from realtime.decoding.records import TOP, Answer, Early, Trial
-from realtime.store.setup import Setup
+from realtime.decoding.records import TOP, Answer, Early, Revision, Trial
+from realtime.store.catalogue import is_refused
 
 _LARGE, _SMALL = 10, 6
 _GAP_PX = 12
+_LEGEND = "Under each picture are its score, and the probability that it was the one shown."
 
 
 class RetrievalPanel(Panel):
-    def __init__(self, setup: Setup, pictures: Pictures) -> None:
+    """With `early` and `revised` it has a card for those answers too."""
+
+    def __init__(self, pictures: Pictures, *, early: bool, revised: bool = False) -> None:
         body = QWidget()
         super().__init__("Retrieved pictures", body)
-        self._setup, self._pictures = setup, pictures
+        self._pictures, self._catalogue = pictures, pictures.catalogue
         self.remark.setText("They appear once the calibration window is full.")
-        self.shown, self.pooled, self.firming, self.early = Card(), Card(), Firming(), Card()
-        self.early_heading = Text("Early answer", faint=True, elide=True)
-        self.ranking = [Card() for _ in range(min(TOP, len(setup.gallery.ids)))]
-        self._pooled_heading = Text("Over repetitions", faint=True, elide=True)
-        groups: list[tuple[Text, list[QWidget]]] = [
-            (Text("From this trial alone, best first", faint=True, elide=True), [*self.ranking])
+        self.shown, self.pooled, self.firming, self.early, self.revised = Card(), Card(), Firming(), Card(), Card()
+        self.ranking = [Card() for _ in range(min(TOP, self._catalogue.candidates))]
+        self.early_heading, self._pooled_heading = _heading("Early answer"), _heading("Accumulated")
+        self._revised_heading = _heading("Revised")
+        alone = _heading(f"{'Final answer, from' if early else 'From'} this trial alone, best first")
+        table = bool(self._catalogue.labels)
+        offered: list[tuple[bool, Text, list[QWidget]]] = [
+            (table or not self.ranking, _heading("Shown"), [self.shown]),
+            (bool(self.ranking), alone, [*self.ranking]),
+            (table and bool(self.ranking), self._pooled_heading, [self.pooled, self.firming]),
+            (revised, self._revised_heading, [self.revised]),
+            (early, self.early_heading, [self.early]),
         ]
-        if setup.table is not None:
-            groups = [
-                (Text("Shown", faint=True, elide=True), [self.shown]),
-                *groups,
-                (self._pooled_heading, [self.pooled, self.firming]),
-            ]
-        if setup.model.early is not None:
-            groups.append((self.early_heading, [self.early]))
+        groups = [(heading, widgets) for wanted, heading, widgets in offered if wanted]
         grid, column = QGridLayout(body), 0
         grid.setContentsMargins(0, 4, 0, 0)
         grid.setRowStretch(1, 1)
@@ -54,43 +56,70 @@ class RetrievalPanel(Panel):
         name = early.top[0]
         self.early_heading.setText(f"Early: trial {early.trial}")
         detail = f"{early.confidence:.0%} · {f'at {early.after_ms:.0f} ms' if trial is None else _fate(early, trial)}"
-        right = name == self._setup.truth.get(early.marker)
+        right = self._catalogue.is_right(name, early.marker)
         self.early.show_face(Face(name, detail, self._pictures.candidate(name), early.confidence, right, trial is None))
+
+    def show_revision(self, revision: Revision | None) -> None:
+        self._revised_heading.setText("Not revised" if revision is None else "Revised")
+        if revision is None:
+            self.revised.show_face(Face())
+            return
+        name = revision.top[0]
+        right = self._catalogue.is_right(name, revision.marker)
+        self.revised.show_face(
+            Face(name, _repetitions(revision.repetitions), self._pictures.candidate(name), None, right)
+        )
 
     def show_trial(self, trial: Trial, course: list[Answer], early: Early | None, note: str = "") -> None:
         """`course` has the stimulus's accumulated answers up to this trial."""
-        truth, answer, pooled = self._setup.truth.get(trial.marker), trial.answer, trial.accumulated
-        verdict = f"{trial.status}: {trial.reason}" if answer is None else _verdict(answer)
+        marker, pooled = trial.marker, trial.accumulated
         before = "" if early is None else f" (early answer {_fate(early, trial)})"
-        self.title.setText(f"Trial {trial.number}: {verdict}{before}")
+        self.title.setText(_verdict(trial) + before)
         mended = f" Interpolated: {', '.join(trial.interpolated)}." if trial.interpolated else ""
-        self.remark.setText(
-            (note or "Under each picture are its score, and the probability that it was the one shown.") + mended
+        self.remark.setText((note or _LEGEND * (trial.answer is not None)) + mended)
+        self.shown.show_face(
+            Face(self._catalogue.shown_name(marker), self._about(marker), self._pictures.shown(marker))
         )
-        name, picture = self._pictures.shown_name(trial.marker), self._pictures.shown(trial.marker)
-        self.shown.show_face(Face(name, self._about(trial.marker), picture))
         for rank, card in enumerate(self.ranking):
-            card.show_face(self._face(answer, rank, truth))
-        self.pooled.show_face(self._face(pooled, 0, truth))
-        self.firming.show_steps([(step.confidence, None if truth is None else step.top[0] == truth) for step in course])
-        count = "repetitions" if pooled is None else f"{pooled.repetitions} repetition{'s' * (pooled.repetitions > 1)}"
-        self._pooled_heading.setText(f"Over {count}" + (": settled" if pooled and pooled.settled else ""))
+            card.show_face(self._face(trial.answer, rank, marker))
+        self.pooled.show_face(self._face(pooled, 0, marker))
+        self.firming.show_steps([(step.confidence, self._catalogue.is_right(step.top[0], marker)) for step in course])
+        count = "" if pooled is None else f": {_repetitions(pooled.repetitions)}{', settled' * pooled.settled}"
+        self._pooled_heading.setText(f"Accumulated{count}")
+
+    def show_overtaken(self, showing: Trial, latest: Trial) -> None:
+        """The cards hold the trial `showing`, and none since has had an answer."""
+        count = latest.number - showing.number
+        since = f" None of the {count} trials since has an answer." if count > 1 else ""
+        self.title.setText(_verdict(latest))
+        self.remark.setText(f"The dimmed pictures are those of trial {showing.number}.{since}")
+        for widget in (self.shown, *self.ranking, self.pooled, self.firming):
+            widget.dim()
 
     def _about(self, marker: str) -> str:
-        table = self._setup.table
-        if table is None or marker not in table.stimuli:
+        catalogue = self._catalogue
+        if marker not in catalogue.labels:
             return ""
-        if marker not in self._setup.truth:
+        if marker not in catalogue.truth and catalogue.candidates:
             return "not in the gallery"
-        count = len(table.stimuli[marker].pictures)
-        return f"marker {marker}" if count == 1 else f"one of {count} pictures"
+        count = len(catalogue.files.get(marker, ()))
+        return f"one of {count} pictures" if count > 1 else f"marker {marker}"
 
-    def _face(self, answer: Answer | None, rank: int, truth: str | None) -> Face:
+    def _face(self, answer: Answer | None, rank: int, marker: str) -> Face:
+        """Only the first is an answer, so no other is marked as wrong."""
         if answer is None or rank >= len(answer.top):
             return Face()
         name, probability = answer.top[rank], answer.probabilities[rank]
-        detail = f"{answer.scores[rank]:.2f} · {probability:.0%}"
-        return Face(name, detail, self._pictures.candidate(name), probability, right=name == truth)
+        detail, right = f"{answer.scores[rank]:.2f} · {probability:.0%}", self._catalogue.is_right(name, marker)
+        return Face(name, detail, self._pictures.candidate(name), probability, (right or None) if rank else right)
+
+
+def _heading(text: str) -> Text:
+    return Text(text, faint=True, elide=True)
+
+
+def _repetitions(count: int) -> str:
+    return f"{count} repetition{'s' * (count > 1)}"
 
 
 def _fate(early: Early, trial: Trial) -> str:
@@ -99,5 +128,7 @@ def _fate(early: Early, trial: Trial) -> str:
     return "confirmed" if trial.answer.top[0] == early.top[0] else "replaced"
 
 
-def _verdict(answer: Answer) -> str:
-    return f"undecided, at best {answer.top[0]}" if answer.undecided else answer.top[0]
+def _verdict(trial: Trial) -> str:
+    if (answer := trial.answer) is None:
+        return f"Trial {trial.number} {'was refused' if is_refused(trial) else 'has no answer'}: {trial.reason}"
+    return f"Trial {trial.number}: {'undecided, at best ' * answer.undecided}{answer.top[0]}"

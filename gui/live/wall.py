@@ -2,27 +2,25 @@
 
 import math
 
-from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtCore import QRect
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
-from gui.live.card import draw_picture
+from gui.live.card import FAINT, draw_picture, draw_sign
 from gui.live.pictures import Pictures
-from gui.theme import RIGHT, WRONG, theme
+from gui.theme import theme
 from gui.widgets import Panel
 from realtime.decoding.records import Answer, Trial
-from realtime.store.setup import Setup
 
 _MOST_TILES = 600
+_NEEDS_TABLE = "It needs a stimulus table, which tells when a picture repeats."
 
 
 class _Tiles(QWidget):
-    def __init__(self, setup: Setup, pictures: Pictures) -> None:
+    def __init__(self, pictures: Pictures) -> None:
         super().__init__()
-        self._truth, self._pictures = setup.truth, pictures
-        self.places = {
-            marker: place for place, marker in enumerate(list(setup.table.stimuli if setup.table else ())[:_MOST_TILES])
-        }
+        self._pictures = pictures
+        self.places = {marker: place for place, marker in enumerate(list(pictures.catalogue.labels)[:_MOST_TILES])}
         self.answers: dict[str, Answer] = {}
 
     def tile(self, place: int) -> QRect:
@@ -42,25 +40,24 @@ class _Tiles(QWidget):
         painter.fillRect(tile, QColor(theme().window))
         if (answer := self.answers.get(marker)) is None:
             return
-        painter.setOpacity(1.0 if answer.settled else 0.25)
+        painter.setOpacity(1.0 if answer.settled else FAINT)
         draw_picture(painter, tile, self._pictures.candidate(answer.top[0]))
         painter.setOpacity(1.0)
-        if answer.settled and marker in self._truth:
-            right, side = answer.top[0] == self._truth[marker], max(tile.width() // 4, 13)
-            corner, font = QRect(tile.right() - side + 1, tile.bottom() - side + 1, side, side), painter.font()
-            font.setPixelSize(side - 2)
-            painter.setFont(font)
-            painter.fillRect(corner, QColor(theme().right if right else theme().wrong))
-            painter.setPen(QColor(theme().panel))
-            painter.drawText(corner, Qt.AlignmentFlag.AlignCenter, RIGHT if right else WRONG)
+        if answer.settled and (right := self._pictures.catalogue.is_right(answer.top[0], marker)) is not None:
+            draw_sign(painter, tile, right=right)
 
 
 class WallPanel(Panel):
-    def __init__(self, setup: Setup, pictures: Pictures) -> None:
-        self.tiles = _Tiles(setup, pictures)
+    def __init__(self, pictures: Pictures) -> None:
+        self.tiles = _Tiles(pictures)
         super().__init__("Gallery wall", self.tiles)
-        about = "Each tile is the answer for one stimulus, faint until it has settled."
-        self.remark.setText(about if setup.table else "It needs a stimulus table, which tells when a picture repeats.")
+        about = "Each tile is the accumulated answer for one stimulus, faint until it has settled."
+        self.remark.setText(about if self.tiles.places else _NEEDS_TABLE)
+
+    def clear(self) -> None:
+        self.tiles.answers.clear()
+        self.tiles.update()
+        self.title.setText("Gallery wall")
 
     def add(self, trials: list[Trial]) -> None:
         tiles = self.tiles

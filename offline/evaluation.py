@@ -7,10 +7,10 @@ from offline.datasets.things.part import TEST
 from offline.datasets.trials import Trials
 from realtime.calibration.settings import DEVELOPMENT_NOTE
 from realtime.errors import UserError, listing
-from realtime.scoring.accuracy import pictures_seen
-from realtime.scoring.batch import batch_figures
+from realtime.scoring.accuracy import chance_fields, pictures_seen
+from realtime.scoring.batch import batch_figures, batch_test
 from realtime.scoring.metrics import RetrievalMetrics, bits_per_minute, retrieval_metrics
-from realtime.scoring.summaries import Evaluation, Rate, Shares
+from realtime.scoring.summaries import Evaluation, Rate, Shares, share_fields
 from realtime.store.setup import Setup
 
 _MOST_DRAWS = 10
@@ -32,12 +32,14 @@ def evaluate_things(data: Things, setup: Setup) -> Evaluation:
     trials, truth = data.trials(TEST, setup.model.manifest.spec), np.array([columns[name] for name in ids])
     subjects = [trials.repetitions(np.flatnonzero(trials.run == run)) for run in range(len(data.subjects))]
     most = int(np.median([len(rows) for groups in subjects for rows in groups]))
-    whole = [_measure(trials, groups, truth, setup) for groups in subjects]
+    ranked = [_ranked(trials, groups, truth, setup) for groups in subjects]
+    whole = [retrieval_metrics(*one) for one in ranked]
 
     def rate(count: int, results: list[RetrievalMetrics]) -> Rate:
         top1, top5 = (float(np.mean([result.recall[k] for result in results])) for k in (1, 5))
         bits = bits_per_minute(top1, len(columns), count * _EEG2_TRIAL_S) if data.name == EEG2 else None
-        return Rate(repetitions=count, answers=len(results) * len(ids), top1=top1, top5=top5, bits_per_minute=bits)
+        answers = len(results) * len(ids)
+        return Rate(repetitions=count, answers=answers, **share_fields(top1, top5, answers), bits_per_minute=bits)
 
     counts = [2**power for power in range((most - 1).bit_length())]
     table = [rate(n, [m for groups in subjects for m in _draws(trials, groups, n, truth, setup)]) for n in counts]
@@ -46,9 +48,12 @@ def evaluate_things(data: Things, setup: Setup) -> Evaluation:
         candidates=len(columns),
         pictures_seen=pictures_seen(setup.gallery.seen[column] for column in truth),
         **rate(most, whole).to_dict(),
+        **chance_fields(len(columns)),
+        **batch_test(ranked),
         method=setup.options.method.value,
         subjects={
-            str(s): Shares(top1=m.recall[1], top5=m.recall[5]) for s, m in zip(data.subjects, whole, strict=True)
+            str(subject): Shares(**share_fields(one.recall[1], one.recall[5], len(ids)))
+            for subject, one in zip(data.subjects, whole, strict=True)
         },
         by_repetitions=(*table, rate(most, whole)),
         batch=batch_figures(whole, setup.gallery.ids, len(ids), most),
@@ -62,10 +67,11 @@ def _draws(
     """Disjoint sets of `count` repetitions."""
     draws = min(int(np.median([len(rows) for rows in groups])) // count, _MOST_DRAWS)
     subsets = ([np.roll(rows, -draw * count)[:count] for rows in groups] for draw in range(max(draws, 1)))
-    return [_measure(trials, subset, truth, setup) for subset in subsets]
+    return [retrieval_metrics(*_ranked(trials, subset, truth, setup)) for subset in subsets]
 
 
-def _measure(trials: Trials, groups: list[np.ndarray], truth: np.ndarray, setup: Setup) -> RetrievalMetrics:
+def _ranked(trials: Trials, groups: list[np.ndarray], truth: np.ndarray, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's scores, and its true column."""
     calibrator = setup.calibrator
     scores = calibrator.batch(calibrator.prepare(setup.encoder.batch(trials.means(groups))), len(groups))
-    return retrieval_metrics(scores, truth[trials.stimulus[[rows[0] for rows in groups]]])
+    return scores, truth[trials.stimulus[[rows[0] for rows in groups]]]

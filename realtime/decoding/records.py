@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 from realtime.epochs.outcomes import Status
 
 TOP = 5
-_DIGITS = 6
+DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Answer:
     def ranking(self) -> dict[str, Any]:
         return {
             "top": list(self.top),
-            "scores": [round(score, _DIGITS) for score in self.scores],
-            "probabilities": [round(probability, _DIGITS) for probability in self.probabilities],
-            "confidence": round(self.confidence, _DIGITS),
+            "scores": [round(score, DIGITS) for score in self.scores],
+            "probabilities": [round(probability, DIGITS) for probability in self.probabilities],
+            "confidence": round(self.confidence, DIGITS),
             "undecided": self.undecided,
         }
 
@@ -72,7 +72,7 @@ class Trial:
 
     def to_dict(self) -> dict[str, Any]:
         """The record as its line of JSON has it."""
-        fields = {"trial": self.number, "onset": round(self.onset_s, _DIGITS), "marker": self.marker}
+        fields = {"trial": self.number, "onset": round(self.onset_s, DIGITS), "marker": self.marker}
         fields["status"] = self.status.value
         if self.answer is not None:
             fields |= self.answer.ranking()
@@ -122,7 +122,7 @@ class Revision:
 
     def to_dict(self) -> dict[str, Any]:
         """The record as its line of JSON has it."""
-        scores = [round(score, _DIGITS) for score in self.scores]
+        scores = [round(score, DIGITS) for score in self.scores]
         fields = {"kind": "revision", **vars(self), "top": list(self.top), "scores": scores}
         return {name: value for name, value in fields.items() if value is not None}
 
@@ -151,12 +151,12 @@ class Early:
         return {
             "kind": "early",
             "trial": self.trial,
-            "onset": round(self.onset_s, _DIGITS),
+            "onset": round(self.onset_s, DIGITS),
             "marker": self.marker,
             "after_ms": self.after_ms,
             "top": list(self.top),
-            "scores": [round(score, _DIGITS) for score in self.scores],
-            "confidence": round(self.confidence, _DIGITS),
+            "scores": [round(score, DIGITS) for score in self.scores],
+            "confidence": round(self.confidence, DIGITS),
         } | ({} if self.session is None else {"session": self.session})
 
     @classmethod

@@ -18,6 +18,8 @@ from realtime.person.reference import Reference
 DEMO_MODEL = Path(__file__).with_name("demo.bicap")
 # The demo model of format version 1 stays, for the sessions and galleries that were made with it.
 SHIPPED = {"demo": DEMO_MODEL, "demo-1": DEMO_MODEL.with_name("demo-1.bicap")}
+# Validation also chooses settings, which flatters its p-value. So the bound is a strict one.
+BEATS_CHANCE = 0.01
 _HEAD = "image_head/"
 _REFERENCE = "reference/"
 _EARLY = "early/"
@@ -58,7 +60,7 @@ class ImageSide(Frozen):
 
 
 class Validation(Frozen):
-    """Single-trial cosine retrieval on the trials that picked the epoch."""
+    """Single-trial cosine retrieval on the trials that picked the epoch. Older models have no `p_value`."""
 
     split: str
     trials: int
@@ -66,6 +68,7 @@ class Validation(Frozen):
     pictures_seen: bool
     top1: float
     top5: float
+    p_value: float | None = None
 
 
 class Provenance(Frozen):
@@ -83,6 +86,10 @@ class Provenance(Frozen):
     trained_pictures: tuple[str, ...]
     markers: dict[str, str]
     started_from: str | None = None
+
+    @property
+    def at_chance(self) -> bool:
+        return self.validation.p_value is not None and self.validation.p_value > BEATS_CHANCE
 
 
 class ModelManifest(Frozen):

@@ -15,7 +15,7 @@ from realtime.messages import heard_by, logger
 from realtime.recordings.data import Data, InMemory, path_of
 from realtime.replay.live_folder import FindGallery, gallery_finder
 from realtime.replay.no_trials import no_trials_message
-from realtime.replay.repeats import find_repeats
+from realtime.replay.repeats import find_repeats, namesake_notes
 from realtime.replay.sources import Source, inputs_of, open_sources
 from realtime.scoring.summaries import Summary
 from realtime.store.folder import SessionFolder, require_in_place
@@ -46,7 +46,8 @@ def decode_into(out: Path, data: Sequence[Data], setup: Setup, rig: Rig, *, keep
     repeats = find_repeats(sources, setup.model, setup.keys)
     notes = [f"{repeat} Accuracy counts those trials as repetitions, so it is not valid." for repeat in repeats.among]
     notes += repeats.training_notes if setup.truth else ()
-    setup = replace(setup, repeats_eeg=bool(notes))
+    trained_on, setup = repeats.trained_on, replace(setup, repeats_eeg=bool(notes))
+    notes += namesake_notes([path_of(one) for one in data], setup.model) if setup.truth else ()
     settings = new_settings(setup, rig, recordings=[path_of(one) for one in data])
     folder = SessionFolder(out, settings, setup.model if keep_inputs else None)
     with heard_by(folder.append_message), closing(folder):
@@ -64,9 +65,9 @@ def decode_into(out: Path, data: Sequence[Data], setup: Setup, rig: Rig, *, keep
         except BaseException:
             with suppress(Exception):  # the Pipeline may have been stopped halfway through a step
                 ledger.add(pipeline.push(Finished()), time.perf_counter())
-            folder.save_summary(_with_notes(notes, ledger.close(pipeline, interrupted=True)))
+            folder.save_summary(_with_notes(notes, trained_on, ledger.close(pipeline, interrupted=True)))
             raise
-        summary = folder.save_summary(_with_losses_of(data, _with_notes(notes, ledger.close(pipeline))))
+        summary = folder.save_summary(_with_losses_of(data, _with_notes(notes, trained_on, ledger.close(pipeline))))
     if not pipeline.decoder.last_number:
         _remove(out, existed=existed)
         raise UserError(no_trials_message(setup.keys, pipeline.intake.markers.ignored))
@@ -74,8 +75,9 @@ def decode_into(out: Path, data: Sequence[Data], setup: Setup, rig: Rig, *, keep
     return summary
 
 
-def _with_notes(notes: Sequence[str], summary: Summary) -> Summary:
-    return summary.model_copy(update={"notes": (*summary.notes, *notes)}) if notes else summary
+def _with_notes(notes: Sequence[str], trained_on: int, summary: Summary) -> Summary:
+    news = {"notes": (*summary.notes, *notes), "trained_on": trained_on}
+    return summary.model_copy(update={name: value for name, value in news.items() if value})
 
 
 def _with_losses_of(data: Sequence[Data], summary: Summary) -> Summary:

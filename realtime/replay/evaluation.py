@@ -11,19 +11,21 @@ from realtime.blas import one_thread
 from realtime.calibration.settings import DEVELOPMENT_NOTE
 from realtime.decoding.inputs import Candidates, Finished
 from realtime.decoding.outputs import Applied, Renewed, Result
+from realtime.decoding.records import Early
 from realtime.eeg.rig import Rig
 from realtime.errors import UserError, listing
 from realtime.messages import logger
 from realtime.recordings.data import Data, path_of
 from realtime.replay.decode import is_development_data, sources_for
 from realtime.replay.no_trials import no_trials_message
-from realtime.replay.repeats import Repeat, Repeats, find_repeats
+from realtime.replay.repeats import Repeat, Repeats, find_repeats, namesake_notes
 from realtime.replay.sources import Source, inputs_of
 from realtime.scoring.batch import batch_figures
 from realtime.scoring.metrics import retrieval_metrics
 from realtime.scoring.person import person_figures
 from realtime.scoring.scoreboard import Scoreboard
 from realtime.scoring.summaries import Batch, Evaluation
+from realtime.scoring.wording import MODEL_AT_CHANCE
 from realtime.stimuli.pictures import Candidate
 from realtime.stimuli.table import StimulusTable
 from realtime.store.setup import Setup
@@ -44,6 +46,8 @@ def evaluate_recordings(data: Sequence[Data], setup: Setup, rig: Rig) -> Evaluat
                 board.add(output.trial)
                 if output.embedding is not None:
                     embeddings.setdefault(output.trial.marker, []).append(output.embedding)
+            elif isinstance(output, Early):
+                board.add_early(output)
             elif isinstance(output, Renewed):
                 embeddings = {}
                 for trial in output.embeddings:
@@ -62,6 +66,8 @@ def evaluate_recordings(data: Sequence[Data], setup: Setup, rig: Rig) -> Evaluat
         **accuracy.model_dump(exclude_unset=True, exclude={"accumulated", "revised"}),
         method=pipeline.method.value,
         counts=summary.counts,
+        reasons=summary.reasons,
+        trained_on=repeats.trained_on,
         person=person_figures(pipeline),
         by_repetitions=accuracy.accumulated,
         batch=_batch(embeddings, replace(setup, candidates=pipeline.candidates)),
@@ -99,8 +105,9 @@ def _batch(embeddings: dict[str, list[np.ndarray]], setup: Setup) -> Batch:
 
 
 def _notes(data: Sequence[Data], setup: Setup, repeats: Repeats) -> tuple[str, ...]:
-    """A model with no sketches knows its recordings only by name."""
-    names = setup.model.manifest.provenance.recordings if setup.model.sketches is None else ()
-    used = [name for one in data if (name := path_of(one).name) in names]
-    notes = [f"The model was trained on files named {listing(used)}, so this may be no test."] if used else []
-    return (*repeats.training_notes, *notes, *[DEVELOPMENT_NOTE] * is_development_data(data, setup))
+    return (
+        *repeats.training_notes,
+        *namesake_notes([path_of(one) for one in data], setup.model),
+        *[MODEL_AT_CHANCE] * setup.at_chance,
+        *[DEVELOPMENT_NOTE] * is_development_data(data, setup),
+    )

@@ -12,6 +12,7 @@ from realtime.decoding.intake import Intake
 from realtime.epochs.copies import originals, recognised, sketch
 from realtime.epochs.outcomes import Epoch
 from realtime.epochs.spec import EpochSpec
+from realtime.errors import listing
 from realtime.messages import muted
 from realtime.models.model import Model
 from realtime.replay.sources import Source
@@ -70,6 +71,13 @@ def find_repeats(sources: Sequence[Source], model: Model, keys: Set[str] | None)
     if model.sketches is None:
         return Repeats(tuple(repeats))
     return Repeats(tuple(repeats), int(recognised(sketches[first_owner == owner], model.sketches).sum()))
+
+
+def namesake_notes(paths: Sequence[Path], model: Model) -> tuple[str, ...]:
+    """A model with no sketches knows its recordings only by name."""
+    names = model.manifest.provenance.recordings if model.sketches is None else ()
+    used = [path.name for path in paths if path.name in names]
+    return (f"The model was trained on files named {listing(used)}, so this may be no test.",) if used else ()
 
 
 def _epochs(source: Source, spec: EpochSpec, keys: Set[str] | None) -> Iterator[Epoch]:

@@ -1,9 +1,11 @@
 """The papers' protocol: one row per stimulus, the mean of all its repetitions, and all rows ranked together."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from realtime.scoring import permutation
 from realtime.scoring.metrics import RetrievalMetrics
 from realtime.scoring.summaries import Batch
 
@@ -20,3 +22,11 @@ def batch_figures(people: Sequence[RetrievalMetrics], ids: Sequence[str], answer
         occurrences=dict(zip(ids, occurrences.tolist(), strict=True)),
         class_recall={name: float(share) for name, share in zip(ids, class_recall, strict=True) if np.isfinite(share)},
     )
+
+
+def batch_test(people: Sequence[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
+    """From each person's scores and true columns. The pictures are shuffled within each person."""
+    answers = np.concatenate([scores.argmax(axis=1) for scores, _ in people])
+    truth = np.concatenate([truth for _, truth in people])
+    person = np.repeat(np.arange(len(people)), [len(scores) for scores, _ in people])
+    return permutation.tested("top1", lambda labels: (labels == answers).sum(), truth, person, 1.0)

@@ -10,6 +10,7 @@ from realtime.errors import UserError
 from realtime.matrices import popularity
 
 _RECALL_KS = (1, 2, 5, 10, 20)
+_FEWEST_FOR_HUBNESS = 20
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ def retrieval_metrics(scores: ArrayLike, truth: ArrayLike, *, k: int = 5) -> Ret
         hubness_skew=hubness_skew(occurrences),
         class_recall=np.where(shown > 0, hits / np.maximum(shown, 1), np.nan),
     )
+
+
+def hubness_matters(candidates: int) -> bool:
+    """Among few candidates, the counts only say how often each was shown."""
+    return candidates >= _FEWEST_FOR_HUBNESS
 
 
 def hubness_skew(occurrences: np.ndarray) -> float:

@@ -16,7 +16,7 @@ LONGEST_INTERVAL_S = 10.0
 
 
 class Scoreboard:
-    """It grows by some 30 bytes a trial."""
+    """It grows by some 200 bytes a trial."""
 
     def __init__(self, gallery: Gallery, truth: Mapping[str, str], *, learning: str | None = None) -> None:
         self.simulated, self._learning = False, learning

@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from realtime.scoring.intervals import Interval, wilson
+
 LEARNT, RELEARNT = "learnt", "relearnt"
 _SEEN = {
     "all": "pictures seen in training",
@@ -35,10 +37,20 @@ class Conditions(Figures):
 
 
 class Shares(Figures):
-    """How often the picture that was shown came first, and how often among the first five."""
+    """How often the picture that was shown came first, and how often among the first five.
+
+    Intervals are of 95 %. The summary of an earlier release has none.
+    """
 
     top1: float
     top5: float
+    top1_interval: Interval | None = None
+    top5_interval: Interval | None = None
+
+
+def share_fields(top1: float, top5: float, answers: int) -> dict[str, Any]:
+    """The fields of `Shares`, for that many answers."""
+    return {"top1": top1, "top5": top5, "top1_interval": wilson(top1, answers), "top5_interval": wilson(top5, answers)}
 
 
 class Rate(Shares):
@@ -56,22 +68,39 @@ class Revised(Shares):
     answers: int
 
 
-class Headline(Rate, Conditions):
-    """`auc` is given for two candidates only."""
+class Singly(Figures):
+    """What only single trials give. The figures of classes are for two classes, or unequal ones.
+
+    `tested` names the figure whose permutation test gave `p_value`. If no run showed two pictures there is no test,
+    and the p-value is 1. `commonest_share` is the top-1 of always naming the picture that was shown most.
+    """
+
+    calibration_error: float | None = None
+    auc: float | None = None
+    auc_interval: Interval | None = None
+    balanced_accuracy: float | None = None
+    balanced_accuracy_interval: Interval | None = None
+    commonest_share: float | None = None
+    p_value: float | None = None
+    tested: str | None = None
+    at_chance: bool | None = None
+
+
+class Headline(Singly, Rate, Conditions):
+    """`top1_with_refused` counts the `refused` trials of these candidates as wrong."""
 
     chance_top1: float | None = None
     chance_top5: float | None = None
-    calibration_error: float | None = None
-    auc: float | None = None
+    refused: int | None = None
+    top1_with_refused: float | None = None
+    top1_with_refused_interval: Interval | None = None
 
 
-class EarlyRate(Shares):
+class EarlyRate(Singly, Shares):
     """Of the early answers, which each come from one trial's EEG up to `after_ms`."""
 
     after_ms: float
     answers: int
-    calibration_error: float
-    auc: float | None = None
 
 
 class Accuracy(Headline):
@@ -109,7 +138,8 @@ class Person(Figures):
 
 
 class Summary(Figures):
-    """`counts` is by status, and `reasons` by the cause of a refusal. A session that only records has neither.
+    """`counts` is by status, and `reasons` by the cause of a refusal. A session that only records has neither,
+    but counts its `usable` trials by candidate. The model was `trained_on` at least that many of the trials.
 
     `incomplete` says what the session lacks, and `notes` what else went wrong. `recorded_s` of EEG are on disk, and
     `lost_s` more came but could not be written.
@@ -117,6 +147,8 @@ class Summary(Figures):
 
     counts: dict[str, int]
     reasons: dict[str, int] = {}
+    usable: dict[str, int] = {}
+    trained_on: int = 0
     latency_ms: Latency | None = None
     accuracy: Accuracy | None = None
     person: Person | None = None
@@ -153,6 +185,9 @@ class Evaluation(Headline):
 
     method: str
     counts: dict[str, int] = {}
+    reasons: dict[str, int] = {}
+    trained_on: int = 0
+    early: EarlyRate | None = None
     person: Person | None = None
     subjects: dict[str, Shares] = {}
     by_repetitions: tuple[Rate, ...]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from realtime.decoding.records import Trial
+from realtime.decoding.records import DIGITS, Trial
 
 
 class TrialRow(NamedTuple):
@@ -38,26 +38,37 @@ def trial_rows(
     """`truths` maps markers to the candidates of each trial's gallery. `labels` also names pictures outside it."""
     columns = {name: column for column, name in enumerate(candidates)}
     for trial, truth, row in zip(trials, truths, scores, strict=True):
-        answer, pooled, shown = trial.answer, trial.accumulated, truth.get(trial.marker)
-        rank = None
-        if answer is not None and shown in answer.top:
-            rank = answer.top.index(shown) + 1
-        elif shown in columns and np.isfinite(own := row[columns[shown]]):
-            rank = int((row >= own).sum())
-        yield TrialRow(
-            trial=trial.number,
-            onset=trial.onset_s,
-            marker=trial.marker,
-            status=trial.status.value,
-            shown=shown or labels.get(trial.marker),
-            answer=answer.top[0] if answer else None,
-            rank=rank,
-            correct=None if answer is None or shown is None else rank == 1,
-            confidence=answer.confidence if answer else None,
-            repetitions=pooled.repetitions if pooled else None,
-            accumulated_answer=pooled.top[0] if pooled else None,
-            reason=trial.reason,
-            delay_ms=trial.delay_ms,
-            latency_ms=trial.latency_ms,
-            recording=trial.recording,
-        )
+        yield trial_row(trial, truth, labels, columns, row)
+
+
+def trial_row(
+    trial: Trial,
+    truth: Mapping[str, str],
+    labels: Mapping[str, str],
+    columns: Mapping[str, int],
+    scores: np.ndarray | None,
+) -> TrialRow:
+    """`columns` gives each candidate's place in `scores`."""
+    answer, pooled, shown = trial.answer, trial.accumulated, truth.get(trial.marker)
+    rank = None
+    if answer is not None and shown in answer.top:
+        rank = answer.top.index(shown) + 1
+    elif scores is not None and shown is not None and shown in columns and np.isfinite(own := scores[columns[shown]]):
+        rank = int((scores >= own).sum())
+    return TrialRow(
+        trial=trial.number,
+        onset=round(trial.onset_s, DIGITS),
+        marker=trial.marker,
+        status=trial.status.value,
+        shown=shown or labels.get(trial.marker),
+        answer=answer.top[0] if answer else None,
+        rank=rank,
+        correct=None if answer is None or shown is None else rank == 1,
+        confidence=round(answer.confidence, DIGITS) if answer else None,
+        repetitions=pooled.repetitions if pooled else None,
+        accumulated_answer=pooled.top[0] if pooled else None,
+        reason=trial.reason,
+        delay_ms=trial.delay_ms,
+        latency_ms=trial.latency_ms,
+        recording=trial.recording,
+    )

@@ -3,21 +3,29 @@
 from collections.abc import Iterator, Sequence
 
 from realtime.decoding.records import TOP
-from realtime.scoring.summaries import EarlyRate, Evaluation, Headline, Person, Rate, Revised, Summary
+from realtime.scoring.intervals import Interval, wilson
+from realtime.scoring.metrics import hubness_matters
+from realtime.scoring.permutation import PERMUTATIONS
+from realtime.scoring.summaries import Batch, EarlyRate, Evaluation, Headline, Person, Rate, Revised, Singly, Summary
 
 SIMULATED_NOTE = "Simulated accuracy shows that the plumbing works, and nothing more."
-_FEWEST_FOR_BITS = 20
+MODEL_AT_CHANCE = (
+    "This model was no better than chance in validation, so do not trust its answers. "
+    "Check that the stimulus table fits the markers and that the electrodes have contact, or train on more trials."
+)
+FEWEST_FOR_BITS = 20
+_TESTED = {"auc": "the AUC", "balanced_accuracy": "balanced accuracy", "top1": "top-1"}
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
-    yield from _count_lines(summary.counts)
-    for reason, count in summary.reasons.items():
-        yield f"  {count} refused: {reason}"
+    yield from _count_lines(summary.counts, summary.reasons)
+    if summary.usable:
+        yield usable_in_words(summary.usable)
     if latency := summary.latency_ms:
         yield f"Latency on {str(summary.device).upper()}: median {latency.p50:.1f} ms, p99 {latency.p99:.1f} ms."
     yield from person_lines(summary.person)
     if accuracy := summary.accuracy:
-        yield from _accuracy_lines(accuracy, accuracy, accuracy.accumulated, accuracy.revised, accuracy.early)
+        yield from accuracy_lines(accuracy, accuracy.accumulated, accuracy.revised, accuracy.early)
     if summary.recorded_s is not None:
         resumed = summary.recording not in (None, "recording.xdf")
         yield f"Recorded {summary.recorded_s:.1f} s of EEG{' since the session was resumed' * resumed}."
@@ -28,19 +36,18 @@ def summary_lines(summary: Summary) -> Iterator[str]:
 
 
 def evaluation_lines(evaluation: Evaluation) -> Iterator[str]:
-    yield from _count_lines(evaluation.counts)
+    yield from _count_lines(evaluation.counts, evaluation.reasons)
     yield from person_lines(evaluation.person)
-    yield from _accuracy_lines(evaluation, evaluation.by_repetitions[0], evaluation.by_repetitions)
+    yield from accuracy_lines(evaluation, evaluation.by_repetitions, early=evaluation.early)
     for subject, shares in evaluation.subjects.items():
-        yield f"  subject {subject}, all repetitions: top-1 {shares.top1:.1%}, top-5 {shares.top5:.1%}"
+        rates = (
+            f"top-1 {percent(shares.top1, shares.top1_interval)}, top-5 {percent(shares.top5, shares.top5_interval)}"
+        )
+        yield f"  subject {subject}, all repetitions: {rates} of {evaluation.batch.answers}"
     if evaluation.calibration_error is not None:
         yield f"Expected calibration error of the single trials' confidence: {evaluation.calibration_error:.3f}."
-    batch = evaluation.batch
-    recall = ", ".join(f"@{k} {share:.1%}" for k, share in batch.recall.items() if k < evaluation.candidates)
-    yield (
-        f"One batch of {batch.answers} stimuli, median of {batch.median_repetitions:g} repetitions: "
-        f"recall {recall}; hubness (skew of N_5) {batch.hubness_skew:.2f}."
-    )
+    if hubness_matters(evaluation.candidates):
+        yield _batch_line(evaluation.batch, evaluation.candidates, max(len(evaluation.subjects), 1))
     yield from evaluation.notes
 
 
@@ -58,37 +65,104 @@ def person_lines(person: Person | None) -> Iterator[str]:
     yield from (f"  {note}" for note in person.notes)
 
 
-def _count_lines(counts: dict[str, int]) -> Iterator[str]:
-    if counts:
-        yield "Trials: " + ", ".join(f"{count} {status}" for status, count in counts.items()) + "."
+def usable_in_words(usable: dict[str, int]) -> str:
+    """Of a session that only records."""
+    each = ", ".join(f"{count} {name}" for name, count in usable.items())
+    return f"Usable trials: {sum(usable.values())}" + (f" ({each})." if 1 < len(usable) <= TOP else ".")
 
 
-def _accuracy_lines(
-    headline: Headline,
-    single: Rate,
-    by_repetitions: Sequence[Rate],
-    revised: Revised | None = None,
-    early: EarlyRate | None = None,
+def accuracy_lines(
+    headline: Headline, by_repetitions: Sequence[Rate], revised: Revised | None = None, early: EarlyRate | None = None
 ) -> Iterator[str]:
     candidates = headline.candidates
-    yield f"Accuracy ({headline.in_words()}):"
-    yield f"  single trials: {_rates(single, candidates)}{_auc(headline.auc)}; chance is {1 / candidates:.1%}"
-    if early is not None:
-        yield f"  early answers, at {early.after_ms:g} ms: {_rates(early, candidates)}{_auc(early.auc)}"
+    yield f"Accuracy ({headline.in_words()}), with 95% intervals. {chance_in_words(candidates)}"
     for rate in by_repetitions:
-        if rate.repetitions > 1:
-            yield f"  {rate.repetitions} repetitions: {_rates(rate, candidates)}"
-    if revised is not None:
-        yield f"  refined, median of {revised.median_repetitions:g} repetitions: {_rates(revised, candidates)}"
+        name = "single trials" if rate.repetitions == 1 else f"{rate.repetitions} repetitions"
+        yield f"  {name}: {rate_in_words(rate, candidates)}"
+        if rate.repetitions == headline.repetitions:
+            details = (classes_in_words(headline, candidates), refused_in_words(headline), verdict_in_words(headline))
+            yield from (f"    {detail}" for detail in details if detail)
+    if early is not None:
+        auc = "" if early.auc is None else f", {_auc(early.auc, early.auc_interval)}"
+        yield f"  early answers, at {early.after_ms:g} ms: {rate_in_words(early, candidates)}{auc}"
+    if revised is not None and revised.answers > TOP:
+        yield f"  revised, {_median(revised.median_repetitions)}: {rate_in_words(revised, candidates)}"
     if headline.eeg == "simulated":
         yield SIMULATED_NOTE
 
 
-def _auc(auc: float | None) -> str:
-    return "" if auc is None else f", AUC {auc:.3f}"
+def percent(share: float, interval: Interval | None) -> str:
+    return f"{share:.1%}" + ("" if interval is None else f" ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})")
 
 
-def _rates(rate: Rate | Revised | EarlyRate, candidates: int) -> str:
-    top5 = f", top-5 {rate.top5:.1%}" if candidates > TOP else ""
-    bits = rate.bits_per_minute if isinstance(rate, Rate) and rate.answers >= _FEWEST_FOR_BITS else None
-    return f"top-1 {rate.top1:.1%}{top5} of {rate.answers}" + ("" if bits is None else f", {bits:.1f} bits/min")
+def chance_in_words(candidates: int) -> str:
+    return (
+        f"Chance is {_chance(1, candidates)}" + f", or {_chance(TOP, candidates)} for top-5" * (candidates > TOP) + "."
+    )
+
+
+def rate_in_words(rate: Rate | Revised | EarlyRate, candidates: int) -> str:
+    top5 = f", top-5 {percent(rate.top5, rate.top5_interval)}" if candidates > TOP else ""
+    bits = rate.bits_per_minute if isinstance(rate, Rate) and rate.answers >= FEWEST_FOR_BITS else None
+    shares = f"top-1 {percent(rate.top1, rate.top1_interval)}{top5} of {rate.answers}"
+    return shares if bits is None else f"{shares}, {bits:.1f} bits/min"
+
+
+def classes_in_words(figures: Singly, candidates: int) -> str | None:
+    """AUC and balanced accuracy, where they apply."""
+    if figures.auc is None:
+        return None
+    words = f"{_auc(figures.auc, figures.auc_interval)}, where chance is 0.5"
+    if figures.balanced_accuracy is not None:
+        words += f"; balanced accuracy {percent(figures.balanced_accuracy, figures.balanced_accuracy_interval)}"
+    if (share := figures.commonest_share) is not None and share > 1.2 / candidates:
+        words += f". Always naming the commonest picture would give {share:.1%}"
+    return f"{words}."
+
+
+def refused_in_words(headline: Headline) -> str | None:
+    if headline.refused is None or headline.top1_with_refused is None:
+        return None
+    if not headline.refused:
+        return "No trial was refused."
+    share = percent(headline.top1_with_refused, headline.top1_with_refused_interval)
+    return f"With the {headline.refused} refused counted as wrong: {share} of {headline.answers + headline.refused}."
+
+
+def verdict_in_words(figures: Singly) -> str | None:
+    if figures.p_value is None:
+        return None
+    if figures.tested is None:
+        return "No test against chance: no run showed two different pictures."
+    verdict = "NOT SHOWN TO BEAT CHANCE" if figures.at_chance else "Above chance"
+    return f"{verdict}: p = {figures.p_value:.3f} for {_TESTED[figures.tested]}, by {PERMUTATIONS} permutations."
+
+
+def _count_lines(counts: dict[str, int], reasons: dict[str, int]) -> Iterator[str]:
+    if counts:
+        yield "Trials: " + ", ".join(f"{count} {status}" for status, count in counts.items()) + "."
+    yield from (f"  {count} refused: {reason}" for reason, count in reasons.items())
+
+
+def _batch_line(batch: Batch, candidates: int, people: int) -> str:
+    recall = (
+        f"@{k} {percent(share, wilson(share, people * batch.answers))}"
+        for k, share in batch.recall.items()
+        if k < candidates
+    )
+    return (
+        f"One batch of {batch.answers} stimuli, {_median(batch.median_repetitions)}: "
+        f"recall {', '.join(recall)}; hubness (skew of N_5) {batch.hubness_skew:.2f}."
+    )
+
+
+def _median(repetitions: float) -> str:
+    return f"median of {repetitions:g} repetition{'s' * (repetitions != 1)}"
+
+
+def _chance(best: int, candidates: int) -> str:
+    return f"{100 * best / candidates:.3g}%"
+
+
+def _auc(auc: float, interval: Interval | None) -> str:
+    return f"AUC {auc:.3f}" + ("" if interval is None else " ({:.3f} to {:.3f})".format(*interval))

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -19,7 +20,9 @@ from realtime.files import sha256, write_atomically
 from realtime.models.model import Model
 from realtime.recordings.append_file import AppendFile, end_last_line
 from realtime.scoring.insights import Insights
+from realtime.scoring.spreadsheet import csv_bytes, csv_lines
 from realtime.scoring.summaries import Summary
+from realtime.scoring.trial_table import TrialRow
 from realtime.store import layout
 from realtime.store.controls import Control
 from realtime.store.safe_folder import SafeFolder
@@ -59,6 +62,9 @@ class SessionFolder:
                 self.safe.open(recording.name, resume=True)
         self._records = {kind: self.lines(name) for kind, name in _RECORD_FILES.items()}
         self._controls = self.lines(layout.CONTROLS)
+        self._table: AppendFile | None = None
+        if settings is not None:
+            self.start_table()
         self._log = self.safe.open(layout.LOG, resume=self._resumed)
         self._logging, self._writing_log = threading.RLock(), False
         self._reserve = self.path / _RESERVE
@@ -80,6 +86,18 @@ class SessionFolder:
 
     def append(self, record: Record | Early, line: str) -> None:
         self._records[type(record)].append(f"{line}\n".encode())
+
+    def start_table(self, earlier: Iterable[TrialRow] = ()) -> None:
+        """Write `trials.csv` afresh. The session goes on without it if it cannot, as when a spreadsheet has it open."""
+        try:
+            write_atomically(self.path / layout.TRIAL_TABLE, csv_bytes(TrialRow._fields, earlier))
+            self._table = self.safe.open(layout.TRIAL_TABLE, resume=True)
+        except OSError as error:
+            self.safe.give_up(layout.TRIAL_TABLE, error.strerror or str(error))
+
+    def append_row(self, row: TrialRow) -> None:
+        if self._table is not None:
+            self._table.append(csv_lines([row]))
 
     def append_control(self, control: Control) -> None:
         self._controls.append(f"{control.model_dump_json(exclude_defaults=True)}\n".encode(), essential=True)

@@ -10,6 +10,7 @@ from realtime.files import require_writable_folder
 SETTINGS = "session.json"
 SUMMARY = "summary.json"
 TRIALS = "trials.jsonl"
+TRIAL_TABLE = "trials.csv"
 REVISIONS = "revisions.jsonl"
 EARLY = "early.jsonl"
 SCORES = "scores.npy"

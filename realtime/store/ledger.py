@@ -5,7 +5,7 @@ import statistics
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from realtime.scoring.insights import Insights
 from realtime.scoring.person import person_figures
 from realtime.scoring.scoreboard import Scoreboard
 from realtime.scoring.summaries import Summary
+from realtime.scoring.trial_table import TrialRow, trial_row, trial_rows
+from realtime.scoring.wording import MODEL_AT_CHANCE
 from realtime.store.controls import last_stage, noted_control
 from realtime.store.folder import SessionFolder
 from realtime.store.saved import read_insights
@@ -76,6 +78,7 @@ class Ledger:
                 folder.save_start(setup.start)
         else:
             self._restore(earlier, setup)
+            folder.start_table(_rows_of(earlier, scores))
 
     def add(self, outputs: Iterable[Output], arrival_s: float | None = None) -> None:
         """`arrival_s` is when the input that led to them was read, on `time.perf_counter`. Old ones have none.
@@ -110,11 +113,11 @@ class Ledger:
             "model_id": setup.model.manifest.model_id,
         }
         about = {"ignored_markers": dict(ignored), "person": person_figures(pipeline), "participant": setup.participant}
-        faults = {
-            "incomplete": (cut_short,) * interrupted,
-            "notes": (f"The encoder ran on the CPU once the GPU had failed: {setup.encoder.gpu_fault}.",)
-            * bool(setup.encoder.gpu_fault),
+        notes = {
+            f"The encoder ran on the CPU once the GPU had failed: {setup.encoder.gpu_fault}.": setup.encoder.gpu_fault,
+            MODEL_AT_CHANCE: setup.at_chance,
         }
+        faults = {"incomplete": (cut_short,) * interrupted, "notes": tuple(note for note in notes if notes[note])}
         return self.scoreboard.summary().model_copy(update=facts | about | {k: v for k, v in faults.items() if v})
 
     def _restore(self, earlier: SavedSession, setup: Setup) -> None:
@@ -164,8 +167,8 @@ class Ledger:
                 if isinstance(line.record, Trial) and self.early is not None and self.early.trial <= line.record.number:
                     self.early = None
         match output:
-            case Result():
-                self._keep_result(output)
+            case Result() if line is not None and isinstance(line.record, Trial):
+                self._keep_result(replace(output, trial=line.record))
             case Applied():
                 self._note(output)
             case Fitted():
@@ -174,9 +177,11 @@ class Ledger:
                 self._folder.save_model(output)
 
     def _keep_result(self, result: Result) -> None:
+        setup, labels = self.stage[0], self._folder.settings.labels or {}
         self._scores.append(result.scores)
+        self._folder.append_row(trial_row(result.trial, setup.truth, labels, setup.gallery.columns, result.scores))
         with one_thread():
-            self.insights = self.insights.plus(result, self.stage[0].gallery)
+            self.insights = self.insights.plus(result, setup.gallery)
         if result.epoch is not None and self.insights.trials % _SAVE_INSIGHTS_EVERY == 0:
             self._folder.save_insights(self.insights)
 
@@ -190,3 +195,12 @@ class Ledger:
                 self.stage, self.insights = (setup, applied.after_trial), self.insights.with_gallery(setup.gallery)
                 self.scoreboard.use_gallery(setup.gallery, setup.truth)
         self._folder.append_control(noted_control(applied, self.stage[0]))
+
+
+def _rows_of(session: SavedSession, scores: Scores) -> Iterator[TrialRow]:
+    truths = {id(record): stage.truth for stage, records in session.stages() for record in records}
+    trials = session.trials
+    rows = scores.values[[trial.number - 1 for trial in trials]]
+    return trial_rows(
+        trials, [truths.get(id(trial), {}) for trial in trials], session.labels(), scores.candidates, rows
+    )

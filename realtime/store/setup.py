@@ -28,6 +28,7 @@ from realtime.models.gallery import Gallery
 from realtime.models.model import SHIPPED, Model, load_model, model_path
 from realtime.scoring.person import CANNOT_ALIGN
 from realtime.scoring.summaries import LEARNT, RELEARNT
+from realtime.scoring.wording import MODEL_AT_CHANCE
 from realtime.stimuli.table import StimulusTable, read_stimulus_table
 from realtime.store.layout import LEARNT_MODEL
 
@@ -86,7 +87,10 @@ class Setup:
         given = {"model": None if isinstance(source, Model) else source, "gallery": gallery_path, "stimuli": table_path}
         sources = {name: str(p if p in SHIPPED else Path(p).resolve()) for name, p in given.items() if p is not None}
         hashes = {name: sha256(model_path(path)) for name, path in sources.items()}
-        return cls(model, candidates, encoder, options, table, truth, sources, hashes)
+        setup = cls(model, candidates, encoder, options, table, truth, sources, hashes)
+        if setup.at_chance:
+            log.warning(MODEL_AT_CHANCE)
+        return setup
 
     @property
     def gallery(self) -> Gallery:
@@ -107,6 +111,11 @@ class Setup:
         if not self.options.learn:
             return None
         return RELEARNT if self.repeats_eeg else LEARNT
+
+    @property
+    def at_chance(self) -> bool:
+        """The answers come from a model that did not beat chance in validation."""
+        return self.model.manifest.provenance.at_chance and not self.options.learn
 
     @property
     def needs_stream(self) -> bool:

@@ -69,7 +69,8 @@ def test_evaluate_keeps_its_fields(bicap):
     now = json.loads(bicap("evaluate", "run.fif", "--model", "model.bicap", "--method", "paper", "--json").out)
     then = json.loads(Path("evaluate.json").read_text())
     for new, old in zip(now.pop("by_repetitions"), then.pop("by_repetitions"), strict=True):
-        assert (new.keys(), new["repetitions"], new["answers"]) == (old.keys(), old["repetitions"], old["answers"])
+        assert new.keys() >= old.keys()
+        assert (new["repetitions"], new["answers"]) == (old["repetitions"], old["answers"])
     assert_holds(now, then)
 
 

@@ -29,12 +29,16 @@ def share_the_interpreter() -> None:
     threadpool_limits(1)
 
 
+def require_png(screenshot: Path) -> None:
+    if screenshot.suffix.casefold() != ".png" or screenshot.is_dir():
+        raise UserError(f"--screenshot needs a file name that ends in .png, unlike {screenshot}.")
+    require_writable_folder(screenshot.parent)
+
+
 def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> Summary:
     """Give the session's summary."""
     if screenshot is not None:
-        if screenshot.suffix.casefold() != ".png" or screenshot.is_dir():
-            raise UserError(f"--screenshot needs a file name that ends in .png, unlike {screenshot}.")
-        require_writable_folder(screenshot.parent)
+        require_png(screenshot)
     on_screen = not headless and has_display()
     if not (headless or on_screen):
         log.info("There is no display, so results go to the terminal.")

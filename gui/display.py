@@ -20,15 +20,15 @@ def has_display() -> bool:
     return not (os.environ.get("QT_QPA_PLATFORM") or "offscreen").startswith(_UNSEEN_PLATFORMS)
 
 
-def require_qt(*, offscreen: bool) -> None:
-    """Try Qt in a child process first."""
+def require_qt(*, offscreen: bool, instead: str = "Use --headless to go without it.") -> None:
+    """Try Qt in a child process first. `instead` says what can be done without a window."""
     environment = os.environ | ({"QT_QPA_PLATFORM": "offscreen"} if offscreen else {})
     probe = subprocess.run([sys.executable, "-c", _PROBE], env=environment, capture_output=True, check=False)
     if probe.returncode == 0:
         return
     said = probe.stderr.decode(errors="replace").strip().splitlines() or ["no reason given"]
     reason = said[-1] if said[0].startswith("Traceback") else said[0]
-    remedy = "Use --headless to go without it."
+    remedy = instead
     if sys.platform == "linux":
         remedy += f" On Debian or Ubuntu, Qt's libraries come with: sudo apt-get install {QT_PACKAGES}"
     raise UserError(f"The window cannot open ({reason}). {remedy}")

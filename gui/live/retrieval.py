@@ -87,14 +87,25 @@ class RetrievalPanel(Panel):
         count = "" if pooled is None else f": {_repetitions(pooled.repetitions)}{', settled' * pooled.settled}"
         self._pooled_heading.setText(f"Accumulated{count}")
 
+    def show_nothing(self, why: str) -> None:
+        self.title.setText(why)
+        self.remark.clear()
+        self._pooled_heading.setText("Accumulated")
+        self.firming.show_steps([])
+        self.show_early(None, None)
+        self.show_revision(None)
+        for card in (self.shown, *self.ranking, self.pooled):
+            card.show_face(Face())
+
     def show_overtaken(self, showing: Trial, latest: Trial) -> None:
         """The cards hold the trial `showing`, and none since has had an answer."""
         count = latest.number - showing.number
         since = f" None of the {count} trials since has an answer." if count > 1 else ""
         self.title.setText(_verdict(latest))
         self.remark.setText(f"The dimmed pictures are those of trial {showing.number}.{since}")
-        for widget in (self.shown, *self.ranking, self.pooled, self.firming):
-            widget.dim()
+        self.firming.dim()
+        for card in (self.shown, *self.ranking, self.pooled):
+            card.dim()
 
     def _about(self, marker: str) -> str:
         catalogue = self._catalogue

@@ -1,0 +1,42 @@
+"""The whole session: its figures in words, and what the operator did."""
+
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QListWidget, QPlainTextEdit
+
+from gui.widgets import Panel
+from realtime.replay.review import Review
+from realtime.scoring.summaries import Summary
+from realtime.scoring.wording import summary_lines
+
+
+class FiguresPanel(Panel):
+    def __init__(self, review: Review) -> None:
+        self.text = QPlainTextEdit()
+        super().__init__("The session's figures", self.text)
+        self.text.setReadOnly(True)
+        self.text.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+        self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        source = "Counted from its records" if review.saved.summary is None else "As in summary.json"
+        since = f". Accuracy is with the last gallery, from trial {review.last_gallery_from} on"
+        self.remark.setText(f"{source}{since * (review.last_gallery_from > 1)}.")
+
+    def show_summary(self, summary: Summary) -> None:
+        self.text.setPlainText("\n".join(summary_lines(summary)))
+
+
+class NotesPanel(Panel):
+    """`chosen` gives the number of the trial after which the clicked line came."""
+
+    chosen = pyqtSignal(int)
+
+    def __init__(self, review: Review) -> None:
+        self.lines = QListWidget()
+        super().__init__("The operator's notes and actions", self.lines)
+        self.remark.setText("Click one to go to its trial." if review.actions else "There are none.")
+        self.lines.setWordWrap(True)
+        self.lines.setFrameShape(QListWidget.Shape.NoFrame)
+        self.lines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for control in review.actions:
+            when = f"After trial {control.after_trial}" if control.after_trial else "Before the first trial"
+            self.lines.addItem(f"{when} · {control.in_words()}")
+        self.lines.clicked.connect(lambda index: self.chosen.emit(review.actions[index.row()].after_trial))

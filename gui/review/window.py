@@ -1,0 +1,167 @@
+"""A finished session in the live window's look. It reads the folder, and writes nothing."""
+
+import logging
+import threading
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QHBoxLayout, QStackedLayout, QTabBar, QVBoxLayout, QWidget
+
+from gui.application import size_window
+from gui.review.again import DecodeAgain
+from gui.review.answers import Answers
+from gui.review.controls import Stepper
+from gui.review.figures import FiguresPanel, NotesPanel
+from gui.review.header import ReviewHeader
+from gui.review.trial_eeg import TrialEegPanel
+from gui.review.trial_list import TrialList
+from gui.theme import toggle_theme
+from gui.widgets import Button, Notice, side_by_side
+from realtime.errors import UserError
+from realtime.replay.excerpt import excerpt_of
+from realtime.replay.review import Review
+from realtime.replay.review_loading import Loaded, load
+
+log = logging.getLogger(__name__)
+
+_POLL_MS = 100
+
+
+class ReviewWindow(QWidget):
+    """The records show at once. `ready` comes when the recording has been opened too, or could not be."""
+
+    ready = pyqtSignal()
+
+    def __init__(self, folder: Path) -> None:
+        review = self.review = Review(folder)
+        super().__init__()
+        self.loaded: Loaded | None = None
+        self.results: list[ReviewWindow] = []
+        self.header, self.notice, self.answers = ReviewHeader(review.saved), Notice(), Answers(review)
+        self.trials, self.eeg = TrialList(review), TrialEegPanel()
+        self.figures, self.notes = FiguresPanel(review), NotesPanel(review)
+        self.stepper, self.tabs = Stepper(self.trials, self), QTabBar()
+        self.unfiltered, self.decode = Button("Unfiltered", "U", self), Button("Decode again…", "Ctrl+D", self)
+        self._lay_out()
+        size_window(self)
+        self.setWindowTitle(f"bicap-live: {folder.resolve().name}")
+        self.again = DecodeAgain(review, self)
+        self.trials.moved.connect(self._show_trial)
+        self.notes.chosen.connect(self.stepper.go_to)
+        self.unfiltered.setCheckable(True)
+        self.unfiltered.toggled.connect(self._show_eeg)
+        self.decode.clicked.connect(self.again.show)
+        self.again.opened.connect(self._open)
+
+        self._loading: Future[Loaded] | None = Future()
+        if review.saved.summary is not None:
+            self.figures.show_summary(review.saved.summary)
+        self.trials.select(self.stepper.selection)
+        # A daemon, so that closing the window need not wait for a long recording.
+        threading.Thread(target=_load, args=(review, self._loading), name="bicap-review", daemon=True).start()
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start(_POLL_MS)
+
+    def shut(self) -> None:
+        """Close it and the results that were opened from it, and end any decoding."""
+        for result in self.results:
+            result.shut()
+        self.close()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self.again.stop()
+        self.again.hide()
+        super().closeEvent(event)
+
+    def _lay_out(self) -> None:
+        pages, controls, column = QStackedLayout(), QHBoxLayout(), QVBoxLayout(self)
+        named = {
+            "Trials": side_by_side(self.eeg, self.trials),
+            "Figures and notes": side_by_side(self.figures, self.notes),
+            "Gallery wall": self.answers.walls,
+        }
+        self.tabs.setDrawBase(False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.currentChanged.connect(pages.setCurrentIndex)
+        keys = {
+            "+": partial(self.eeg.magnify, 1),
+            "=": partial(self.eeg.magnify, 1),
+            "-": partial(self.eeg.magnify, -1),
+        }
+        for index, (name, page) in enumerate(named.items()):
+            pages.addWidget(page)
+            self.tabs.addTab(name)
+            keys[f"Ctrl+{index + 1}"] = partial(self.tabs.setCurrentIndex, index)
+        for key, action in (keys | {"Ctrl+T": toggle_theme}).items():
+            QShortcut(QKeySequence(key), self).activated.connect(action)
+        controls.addWidget(self.tabs)
+        controls.addStretch()
+        for widget in (self.stepper, self.unfiltered, self.decode):
+            controls.addWidget(widget)
+        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
+        column.setSpacing(4)
+        column.addWidget(self.header)
+        column.addWidget(self.answers.retrievals, 9)
+        column.addLayout(controls)
+        column.addLayout(pages, 12)
+        column.addWidget(self.notice)
+
+    def _poll(self) -> None:
+        """The timer goes on, to give Python its turn to handle signals while Qt's loop runs."""
+        if self._loading is None or not self._loading.done():
+            return
+        loading, self._loading = self._loading, None
+        try:
+            self._use(loading.result())
+        except Exception as error:
+            log.exception("The recording could not be opened: %s", error)
+            self.notice.warn(f"The recording could not be opened: {error}")
+            self._show_eeg()
+        self.ready.emit()
+
+    def _use(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self.review.trials = loaded.trials
+        self.header.simulated.setVisible(loaded.summary.simulated or loaded.eeg.simulated)
+        self.figures.show_summary(loaded.summary)
+        self.eeg.fit_scale(loaded.typical_uv)
+        if missing := (*self.review.missing, *loaded.eeg.missing):
+            self.notice.warn(" ".join(missing))
+        self.trials.select(self.stepper.selection)
+
+    def _show_trial(self) -> None:
+        if (trial := self.trials.trial) is not None:
+            self.answers.show_trial(trial)
+        else:
+            self.answers.show_nothing("There is no trial to show.")
+        self._show_eeg()
+
+    def _show_eeg(self) -> None:
+        if self.loaded is None or (trial := self.trials.trial) is None:
+            self.eeg.show_nothing("Opening the recording…" * (self._loading is not None))
+            return
+        spec, as_recorded = self.review.saved.settings.spec, self.unfiltered.isChecked()
+        try:
+            self.eeg.show_excerpt(excerpt_of(trial, self.loaded.eeg, spec, as_recorded=as_recorded))
+        except (UserError, OSError) as error:
+            self.eeg.show_nothing(str(error))
+
+    def _open(self, folder: Path) -> None:
+        try:
+            self.results.append(ReviewWindow(folder))
+        except (UserError, OSError) as error:
+            self.again.notice.warn(str(error))
+        else:
+            self.again.hide()
+            self.results[-1].show()
+
+
+def _load(review: Review, loading: Future[Loaded]) -> None:
+    try:
+        loading.set_result(load(review))
+    except Exception as error:
+        loading.set_exception(error)

@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,6 +65,43 @@ def add_recipe(parser: ArgumentParser, backbones: str | None = None) -> None:
     )
 
 
+def add_training(parser: ArgumentParser) -> None:
+    add_recipe(parser)
+    parser.add_argument("--encoder", choices=ENCODERS, help="a network; with no --preset it means paper")
+    parser.add_argument(
+        "--layers",
+        nargs="+",
+        type=number(int, 0),
+        metavar="N",
+        help="take targets from these blocks of the backbone; with no --preset it means paper",
+    )
+    parser.add_argument("--init", metavar="MODEL", help="fit this model's encoder to a new person")
+    parser.add_argument("--window", nargs=2, type=float, metavar=("T0", "T1"), help="seconds; lab and bicap choose it")
+    parser.add_argument("--band", nargs=2, type=float, metavar=("LO", "HI"), help="Hz; lab and bicap choose it")
+    parser.add_argument(
+        "--early", type=number(float, 0), metavar="MS", help="when the first answer comes: 400, or 0 for none"
+    )
+    parser.add_argument("--channels", nargs="+", metavar="NAME", help="by default every electrode")
+    parser.add_argument("--gallery", type=Path, metavar="IMAGES", help="a folder or table for the default gallery")
+    add_seed(parser)
+    add_device(parser)
+
+
+def add_jobs(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("--jobs", type=number(int, 1), metavar="N", help=f"{what} at once; locally 1 by default")
+    parser.add_argument("--slurm", metavar="PARTITION", help=f"submit the {what} to this Slurm partition")
+    parser.add_argument(
+        "--sbatch", type=_option, action="append", metavar="NAME=VALUE", help="an sbatch option, such as mem=32G"
+    )
+
+
+def _option(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError(f"'{text}' is not NAME=VALUE")
+    return name, value
+
+
 def add_method(parser: ArgumentParser) -> None:
     parser.add_argument("--method", choices=_METHODS, help="how scores are calibrated")
     parser.add_argument(
@@ -72,23 +109,32 @@ def add_method(parser: ArgumentParser) -> None:
     )
 
 
-def add_decoding(parser: ArgumentParser) -> None:
-    parser.add_argument("--gallery", type=Path, help="the candidates; by default the model's own")
-    parser.add_argument("--stimuli", type=Path, metavar="TABLE", help="a CSV of marker,image[,label]")
+def add_window(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--calibration-trials", type=number(int, 1, 2000), metavar="N", help="the unlabeled window; default 50"
     )
+
+
+def add_person(parser: ArgumentParser) -> _ArgumentGroup:
+    person = parser.add_argument_group("person", "What is fitted to the person and the rig, without labels.")
+    person.add_argument("--align", choices=("auto", "off"), help="estimate and undo the response's delay; default auto")
+    person.add_argument(
+        "--reject", type=number(float, 1), metavar="UV", help="refuse larger trials; by default it follows the person"
+    )
+    return person
+
+
+def add_decoding(parser: ArgumentParser) -> None:
+    parser.add_argument("--gallery", type=Path, help="the candidates; by default the model's own")
+    parser.add_argument("--stimuli", type=Path, metavar="TABLE", help="a CSV of marker,image[,label]")
+    add_window(parser)
     add_method(parser)
     parser.add_argument("--freeze", action="store_true", default=None, help="never refit after the window")
     parser.add_argument(
         "--threshold", type=number(float, 0, 1), metavar="P", help="undecided below this confidence; default 0.5"
     )
     add_device(parser)
-    person = parser.add_argument_group("person", "What is fitted to the person and the rig, without labels.")
-    person.add_argument("--align", choices=("auto", "off"), help="estimate and undo the response's delay; default auto")
-    person.add_argument(
-        "--reject", type=number(float, 1), metavar="UV", help="refuse larger trials; by default it follows the person"
-    )
+    person = add_person(parser)
     person.add_argument("--calibration-from", type=Path, metavar="DIR", help="start from this earlier session's fit")
     person.add_argument("--participant", metavar="ID", help="stored with the session, and checked when a fit is reused")
 

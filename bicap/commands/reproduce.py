@@ -1,6 +1,6 @@
 """Run a table or figure of the BI-Cap or SATTC paper, and print it beside the published values."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
@@ -17,16 +17,12 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_recipe(parser, backbones="+")
     parser.add_argument("--seeds", type=flags.number(int, 1), metavar="N", help="how many; by default the paper's")
     flags.add_device(parser)
-    parser.add_argument("--jobs", type=flags.number(int, 1), metavar="N", help="runs at once; locally 1 by default")
-    parser.add_argument("--slurm", metavar="PARTITION", help="submit the runs to this Slurm partition")
-    parser.add_argument(
-        "--sbatch", type=_option, action="append", metavar="NAME=VALUE", help="an sbatch option, such as mem=32G"
-    )
+    flags.add_jobs(parser, "runs")
 
 
 def run(args: Namespace) -> None:
     from bicap.signals import interrupting
-    from offline.experiments.jobs import Cluster
+    from offline.cluster.jobs import Cluster
     from offline.experiments.reproduce import EXPERIMENTS, Request, reproduce
 
     if args.name is None:
@@ -38,13 +34,7 @@ def run(args: Namespace) -> None:
     if args.slurm is None:
         flags.refuse(args, ("sbatch",), "there is no --slurm")
     request = Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
+    at_once = args.jobs or (None if args.slurm else 1)
     with interrupting():
-        for line in reproduce(request, Cluster(args.slurm, dict(args.sbatch or ()), args.jobs)):
+        for line in reproduce(request, Cluster(args.slurm, dict(args.sbatch or ()), at_once)):
             say(line)
-
-
-def _option(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise ArgumentTypeError(f"'{text}' is not NAME=VALUE")
-    return name, value

@@ -18,26 +18,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
     parser.add_argument("--stimuli", type=Path, metavar="TABLE", help="a CSV of marker,image[,label], for recordings")
     flags.add_dataset(parser)
-    flags.add_recipe(parser)
-    parser.add_argument("--encoder", choices=flags.ENCODERS, help="a network; with no --preset it means paper")
-    parser.add_argument(
-        "--layers",
-        nargs="+",
-        type=flags.number(int, 0),
-        metavar="N",
-        help="take targets from these blocks of the backbone; with no --preset it means paper",
-    )
-    parser.add_argument("--init", metavar="MODEL", help="fit this model's encoder to a new person")
     parser.add_argument("--resume", action="store_true", help="continue the stopped training of --out")
-    parser.add_argument("--window", nargs=2, type=float, metavar=("T0", "T1"), help="seconds; lab and bicap choose it")
-    parser.add_argument("--band", nargs=2, type=float, metavar=("LO", "HI"), help="Hz; lab and bicap choose it")
-    parser.add_argument(
-        "--early", type=flags.number(float, 0), metavar="MS", help="when the first answer comes: 400, or 0 for none"
-    )
-    parser.add_argument("--channels", nargs="+", metavar="NAME", help="by default every electrode")
-    parser.add_argument("--gallery", type=Path, metavar="IMAGES", help="a folder or table for the default gallery")
-    flags.add_seed(parser)
-    flags.add_device(parser)
+    flags.add_training(parser)
     flags.add_rig(parser)
 
 

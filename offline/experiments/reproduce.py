@@ -1,20 +1,19 @@
 """`bicap reproduce`: from an experiment's name to its table beside the published one."""
 
 import logging
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 
+from offline.cluster.jobs import Cluster, run_tasks
 from offline.datasets.things.dataset import MEG, PUBLISHED_SUBJECTS, Things, open_things
 from offline.devices import torch_device
 from offline.experiments import bicap_figures, bicap_tables, sattc
 from offline.experiments.design import Experiment, Plan, Results
-from offline.experiments.jobs import VISIBLE_GPUS, Cluster, Task, run_tasks
 from offline.experiments.output import text_table, write_csv, write_plot
-from offline.experiments.runs import RESULT, Result
+from offline.experiments.runs import RESULT, Result, Run, execute
 from offline.images.backbone import load_backbone
 from offline.presets import preset_named
 from realtime.eeg.things import CHANNELS
@@ -42,6 +41,27 @@ class Request:
     backbone: list[str] | None = None
 
 
+@dataclass(frozen=True)
+class RunTask:
+    """A run, with where its data are."""
+
+    run: Run
+    dataset: str
+    root: Path
+    subjects: tuple[int, ...]
+    images: Path | None
+    folder: Path
+    device: str
+
+    @property
+    def done(self) -> bool:
+        return (self.folder / RESULT).exists()
+
+    def work(self) -> None:
+        data = open_things(self.dataset, self.root, self.subjects, self.images)
+        execute(self.run, data, self.folder, torch_device(self.device))
+
+
 def reproduce(request: Request, cluster: Cluster) -> Iterator[str]:
     """Run what is not done yet, write the CSV and the plot, and give the lines to print."""
     if request.name not in EXPERIMENTS:
@@ -51,12 +71,12 @@ def reproduce(request: Request, cluster: Cluster) -> Iterator[str]:
     data = open_things(experiment.dataset, request.root, request.subjects, request.images)
     groups = experiment.runs(_plan(request, experiment, data))
     where = (data.name, request.root.absolute(), data.subjects, request.images and request.images.absolute())
-    how = (request.device, cluster.partition is None, os.environ.get(VISIBLE_GPUS))
-    tasks = {run: Task(run, *where, run.folder(out, data), *how) for runs in groups.values() for run in runs}
+    every = (run for runs in groups.values() for run in runs)
+    tasks = {run: RunTask(run, *where, run.folder(out, data), request.device) for run in every}
     if cluster.partition is None:
         log.info("The runs use %s.", torch_device(request.device).type.upper())
     # Weights are fetched here, so that a failure comes first and a cluster's nodes need no network.
-    for name in {run.preset.backbone for run, task in tasks.items() if not (task.folder / RESULT).exists()}:
+    for name in {run.preset.backbone for run, task in tasks.items() if not task.done}:
         load_backbone(name, torch.device("cpu"))
     run_tasks(list(tasks.values()), cluster, out / "jobs")
 

@@ -11,10 +11,10 @@ import submitit
 import torch
 from PIL import Image
 
+from offline.cluster.jobs import Cluster, _executor, finish
 from offline.datasets.things.dataset import open_things
 from offline.experiments import reproduce as reproducing
 from offline.experiments.design import Plan
-from offline.experiments.jobs import Cluster, _executor
 from offline.experiments.reproduce import EXPERIMENTS, Request, reproduce
 from offline.experiments.runs import Result, execute
 from offline.networks.scaling import RobustScaling
@@ -55,7 +55,7 @@ def test_every_experiment_gives_its_table_and_plot(name, eeg2, meg, tmp_path_fac
 
     def run_one(tasks, *_):
         last = tasks[-1]
-        assert replace(last, run=replace(last.run, preset=replace(last.run.preset, dimensions=16)))() is None
+        finish(replace(last, run=replace(last.run, preset=replace(last.run.preset, dimensions=16))))
         for task in tasks[:-1]:
             task.folder.mkdir(parents=True, exist_ok=True)
             (task.folder / "result.npz").write_bytes((tasks[-1].folder / "result.npz").read_bytes())

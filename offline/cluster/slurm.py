@@ -1,4 +1,4 @@
-"""What a run asks of Slurm."""
+"""What a job asks of Slurm."""
 
 import math
 import re

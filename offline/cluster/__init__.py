@@ -1,0 +1,1 @@
+"""Runs work in local processes or on Slurm, for `reproduce` and `study`."""

@@ -1,6 +1,7 @@
 """The pictures of a session's candidates and stimuli."""
 
 from functools import lru_cache
+from pathlib import Path
 
 from PyQt6.QtGui import QPixmap
 
@@ -23,14 +24,14 @@ class Pictures:
     def _candidate(self, name: str) -> QPixmap:
         return _decoded(self.catalogue.thumbnails.get(name) or self._from_file(self._markers.get(name, "")))
 
-    def _shown(self, marker: str) -> QPixmap:
+    def _shown(self, marker: str, file: Path | None = None) -> QPixmap:
         name = self.catalogue.truth.get(marker, "")
-        return _decoded(self._from_file(marker) or self.catalogue.thumbnails.get(name, b""))
+        return _decoded(self._from_file(marker, file) or self.catalogue.thumbnails.get(name, b""))
 
-    def _from_file(self, marker: str) -> bytes:
-        """A marker with several pictures does not say which was shown, so its first stands for them."""
+    def _from_file(self, marker: str, file: Path | None = None) -> bytes:
+        """A marker with several pictures does not say which was shown, so with no `file` its first stands for them."""
         try:
-            return thumbnail(read_picture(self.catalogue.files[marker][0]))
+            return thumbnail(read_picture(file or self.catalogue.files[marker][0]))
         except (KeyError, UserError):
             return b""
 

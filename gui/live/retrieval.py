@@ -1,5 +1,8 @@
 """The picture that was shown, beside the ones that were retrieved."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from gui.live.card import Card, Face
@@ -26,7 +29,7 @@ class RetrievalPanel(Panel):
         self.ranking = [Card() for _ in range(min(TOP, self._catalogue.candidates))]
         self.early_heading, self._pooled_heading = _heading("Early answer"), _heading("Accumulated")
         self._revised_heading = _heading("Revised")
-        alone = _heading(f"{'Final answer, from' if early else 'From'} this trial alone, best first")
+        alone = _heading(f"{'Final' if early else 'Single-trial'} answer, and the next best")
         table = bool(self._catalogue.labels)
         offered: list[tuple[bool, Text, list[QWidget]]] = [
             (table or not self.ranking, _heading("Shown"), [self.shown]),
@@ -86,6 +89,10 @@ class RetrievalPanel(Panel):
         self.firming.show_steps([(step.confidence, self._catalogue.is_right(step.top[0], marker)) for step in course])
         count = "" if pooled is None else f": {_repetitions(pooled.repetitions)}{', settled' * pooled.settled}"
         self._pooled_heading.setText(f"Accumulated{count}")
+
+    def show_file(self, marker: str, file: Path) -> None:
+        """The very picture that was shown, of a marker that has several."""
+        self.shown.show_face(replace(self.shown.face, detail=file.name, picture=self._pictures.shown(marker, file)))
 
     def show_nothing(self, why: str) -> None:
         self.title.setText(why)

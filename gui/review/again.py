@@ -59,6 +59,7 @@ class DecodeAgain(QDialog):
         for widget in (form, side_by_side(self.start, self.cancel, self.view), self.progress, self.log, self.notice):
             column.addWidget(widget, int(widget is self.log))
         self.resize(2 * owner.width() // 3, 3 * owner.height() // 4)
+        self.start.setDefault(True)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
         self.start.clicked.connect(self._start)

@@ -7,6 +7,7 @@ from gui.live.pictures import Pictures
 from gui.live.retrieval import RetrievalPanel
 from gui.live.wall import WallPanel
 from realtime.decoding.records import Trial
+from realtime.presentation.presented import Presented
 from realtime.replay.review import Review
 from realtime.store.catalogue import Catalogue
 
@@ -15,7 +16,7 @@ class Answers:
     """Each gallery has its own panels, which are made when one of its trials is first shown."""
 
     def __init__(self, review: Review) -> None:
-        self._review = review
+        self._review, self._presented = review, Presented(review.saved.folder)
         self._panels: dict[Catalogue, tuple[RetrievalPanel, WallPanel]] = {}
         self.retrievals, self.walls = QStackedWidget(), QStackedWidget()
         self.retrieval, self.wall = self._use(review.catalogue(None))
@@ -25,6 +26,9 @@ class Answers:
         self.retrieval, self.wall = self._use(review.catalogue(trial))
         done = " · ".join(control.in_words() for control in review.actions_after(trial))
         self.retrieval.show_trial(trial, review.course(trial, MOST_BARS), early, done and f"After this trial: {done}")
+        files = review.catalogue(trial).files.get(trial.marker, ())
+        if len(files) > 1 and (file := self._presented.picture(trial, files)) is not None:
+            self.retrieval.show_file(trial.marker, file)
         self.retrieval.show_early(early, trial)
         self.retrieval.show_revision(review.revisions.get(trial.number))
         self.wall.clear()

@@ -1,12 +1,17 @@
-"""The whole session: its figures in words, and what the operator did."""
+"""The whole session: its figures in words, what the operator did, and what is wrong with it."""
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from collections.abc import Iterable
+
+from PyQt6.QtCore import QSizeF, Qt, pyqtSignal
 from PyQt6.QtWidgets import QListWidget, QPlainTextEdit
 
+from gui.theme import ALERT, DARK
 from gui.widgets import Panel
 from realtime.replay.review import Review
 from realtime.scoring.summaries import Summary
 from realtime.scoring.wording import summary_lines
+
+_MOST_LINES = 4
 
 
 class FiguresPanel(Panel):
@@ -40,3 +45,25 @@ class NotesPanel(Panel):
             when = f"After trial {control.after_trial}" if control.after_trial else "Before the first trial"
             self.lines.addItem(f"{when} · {control.in_words()}")
         self.lines.clicked.connect(lambda index: self.chosen.emit(review.actions[index.row()].after_trial))
+
+
+class Faults(QPlainTextEdit):
+    """What is missing, and the summary's warnings. They stand for as long as the window does, and many scroll."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: dict[str, None] = {}
+        self.setReadOnly(True)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setStyleSheet(f"QPlainTextEdit {{ background: {ALERT}; color: {DARK.window}; border: none }}")
+        if (document := self.document()) is not None and (layout := document.documentLayout()) is not None:
+            layout.documentSizeChanged.connect(self._fit)
+        self.hide()
+
+    def add(self, lines: Iterable[str]) -> None:
+        self.lines |= dict.fromkeys(lines)
+        self.setPlainText("\n".join(f"⚠ {line}" for line in self.lines))
+        self.setVisible(bool(self.lines))
+
+    def _fit(self, lines: QSizeF) -> None:
+        self.setFixedHeight(round(self.fontMetrics().lineSpacing() * (min(lines.height(), _MOST_LINES) + 0.8)))

@@ -1,26 +1,48 @@
-"""Which session this is, and its headline figure."""
+"""Which session this is, and its single-trial accuracy."""
 
 from pathlib import PureWindowsPath
 
-from PyQt6.QtWidgets import QHBoxLayout, QWidget
+from PyQt6.QtWidgets import QGridLayout, QWidget
 
-from gui.theme import ALERT, DARK
-from gui.widgets import Text
+from gui.theme import ALERT, DARK, toggle_theme
+from gui.widgets import Button, Text
+from realtime.scoring.summaries import Summary
+from realtime.scoring.wording import chance_in_words, rate_in_words
+from realtime.store.layout import MODEL_COPY
 from realtime.store.session import SavedSession
 
 
 class ReviewHeader(QWidget):
-    def __init__(self, saved: SavedSession) -> None:
+    def __init__(self, saved: SavedSession, owner: QWidget) -> None:
+        """Shortcuts belong to `owner`."""
         super().__init__()
         self.simulated = Text("SIMULATED EEG", bold=True)
         self.simulated.setStyleSheet(f"background: {ALERT}; color: {DARK.window}; padding: 2px 8px; border-radius: 3px")
+        self.about, self.headline = Text(" · ".join(_facts(saved)), faint=True, elide=True), Text()
+        self.headline.setWordWrap(True)
+        self.decode, theme = Button("Decode again…", "Ctrl+D", owner), Button("Theme", "Ctrl+T", owner)
+        theme.clicked.connect(toggle_theme)
+        grid, row = (
+            QGridLayout(self),
+            (Text("Review", scale=1.5, bold=True), self.simulated, self.about, theme, self.decode),
+        )
+        grid.setContentsMargins(4, 0, 0, 0)
+        grid.setVerticalSpacing(2)
+        for column, widget in enumerate(row):
+            grid.addWidget(widget, 0, column)
+        grid.setColumnStretch(row.index(self.about), 1)
+        grid.addWidget(self.headline, 1, 0, 1, len(row))
         self.simulated.hide()
-        self.about = Text(" · ".join(_facts(saved)), faint=True, elide=True)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(4, 0, 4, 0)
-        row.setSpacing(14)
-        for widget in (Text("Review", scale=1.5, bold=True), self.simulated, self.about):
-            row.addWidget(widget, int(widget is self.about))
+        self.headline.hide()
+
+    def show_summary(self, summary: Summary, first_trial: int) -> None:
+        """Its accuracy counts from `first_trial`, where the last gallery took over."""
+        self.simulated.setVisible(summary.simulated)
+        if (accuracy := summary.accuracy) is not None:
+            rate, chance = rate_in_words(accuracy, accuracy.candidates), chance_in_words(accuracy.candidates)
+            since = f" from {first_trial} on" * (first_trial > 1)
+            self.headline.setText(f"Single trials{since} ({accuracy.in_words()}): {rate}. {chance}")
+            self.headline.show()
 
 
 def _facts(saved: SavedSession) -> list[str]:
@@ -29,5 +51,6 @@ def _facts(saved: SavedSession) -> list[str]:
     facts += [f"participant {settings.participant}"] if settings.participant else []
     if settings.model_id is None:
         return [*facts, "only recorded"]
-    facts += [f"model {PureWindowsPath(settings.sources.get('model', '')).name}", f"method {settings.options.method}"]
-    return facts + ["learnt as it went"] * settings.options.learn
+    model = PureWindowsPath(settings.sources.get("model", MODEL_COPY)).name
+    facts += [f"model {model}"] * (model != MODEL_COPY)
+    return [*facts, f"method {settings.options.method}"] + ["learnt as it went"] * settings.options.learn

@@ -2,28 +2,45 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtWidgets import QScrollArea
+from PyQt6.QtGui import QPalette
+from PyQt6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from gui.live.eeg import MarkerLines
 from gui.plot import Plot
-from gui.widgets import Panel
+from gui.review.controls import make_switch
+from gui.widgets import Button, Panel
 from realtime.replay.excerpt import Excerpt
 
 _SPACINGS_UV = (2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 _ROW_TO_TYPICAL = 8
-_MOST_ROWS_CROSSED = 3
+# Far outside the plot. A trace that was clipped within it would look like a railing electrode.
+_FARTHEST_ROWS = 1000
 _SHADE = (128, 128, 128, 45)
 
 
 class TrialEegPanel(Panel):
     """With too many electrodes for its height, it scrolls."""
 
-    def __init__(self) -> None:
+    def __init__(self, owner: QWidget) -> None:
+        """Shortcuts belong to `owner`."""
         self._plot, self._area = Plot("ms after the onset"), QScrollArea()
         self._area.setWidget(self._plot)
         self._area.setWidgetResizable(True)
+        self._area.setBackgroundRole(QPalette.ColorRole.AlternateBase)
         self._area.setFrameShape(QScrollArea.Shape.NoFrame)
-        super().__init__("EEG and markers", self._area)
+        row, buttons = QHBoxLayout(body := QWidget()), QVBoxLayout()
+        super().__init__("EEG and markers", body)
+        self.larger, self.smaller = Button("Larger", "+", owner), Button("Smaller", "-", owner)
+        self.unfiltered = Button("Unfiltered", "U", owner)
+        make_switch(self.unfiltered)
+        self.larger.clicked.connect(lambda: self._magnify(1))
+        self.smaller.clicked.connect(lambda: self._magnify(-1))
+        for button in (self.larger, self.smaller, self.unfiltered):
+            buttons.addWidget(button)
+        buttons.addStretch()
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self._area, 1)
+        row.addLayout(buttons)
         self.excerpt: Excerpt | None = None
         self.spacing_uv = _SPACINGS_UV[0]
         self.sound, self.blamed = self._plot.curve("text"), self._plot.curve("wrong", width=2)
@@ -38,7 +55,7 @@ class TrialEegPanel(Panel):
     def fit_scale(self, typical_uv: float) -> None:
         self.spacing_uv = next((s for s in _SPACINGS_UV if s >= _ROW_TO_TYPICAL * typical_uv), _SPACINGS_UV[-1])
 
-    def magnify(self, steps: int) -> None:
+    def _magnify(self, steps: int) -> None:
         self.spacing_uv = _SPACINGS_UV[np.clip(_SPACINGS_UV.index(self.spacing_uv) - steps, 0, len(_SPACINGS_UV) - 1)]
         if self.excerpt is not None:
             self.show_excerpt(self.excerpt)
@@ -54,9 +71,12 @@ class TrialEegPanel(Panel):
         labels = [f"{'⚠ ' * bool(blamed)}{name}" for name, blamed in zip(excerpt.names, excerpt.blamed, strict=True)]
         self._plot.show()
         self._plot.setMinimumHeight(round(0.7 * line_px * len(rows)) + 3 * line_px)
+        self._plot.getAxis("left").setWidth(
+            max(self.fontMetrics().horizontalAdvance(f"⚠  {n}") for n in excerpt.names) + 6
+        )
         self._plot.getAxis("left").setTicks([list(zip(rows.tolist(), labels, strict=True))])
-        self._plot.setRange(xRange=excerpt.span_s, yRange=(-len(rows) + 0.2, 1.8), padding=0)
-        heights = np.clip(excerpt.values_uv / self.spacing_uv, -_MOST_ROWS_CROSSED, _MOST_ROWS_CROSSED) + rows[:, None]
+        self._plot.setRange(xRange=excerpt.span_s, yRange=(-len(rows), 1.2 + 0.06 * len(rows)), padding=0)
+        heights = np.clip(excerpt.values_uv / self.spacing_uv, -_FARTHEST_ROWS, _FARTHEST_ROWS) + rows[:, None]
         for curve, chosen in ((self.sound, ~excerpt.blamed), (self.blamed, excerpt.blamed)):
             apart = np.pad(heights[chosen], ((0, 0), (0, 1)), constant_values=np.nan)
             curve.setData(np.tile(np.append(excerpt.times_s, 0), len(apart)), apart.ravel(), connect="finite")
@@ -64,7 +84,7 @@ class TrialEegPanel(Panel):
         self._epoch.setRegion(excerpt.epoch_s or (0, 0))
         self._lines.markers = excerpt.markers
         self._lines.update()
-        band = "As recorded" if excerpt.band_hz is None else "{:g}–{:g} Hz".format(*excerpt.band_hz)
+        band = "Unfiltered" if excerpt.band_hz is None else "{:g}–{:g} Hz".format(*excerpt.band_hz)
         shade = ". The decoder's epoch is shaded." * (excerpt.epoch_s is not None)
         self.title.setText(f"EEG and markers{_largest(excerpt)}")
         self.remark.setText(f"{band}, {self.spacing_uv} µV between rows{shade}")

@@ -12,18 +12,18 @@ from PyQt6.QtWidgets import QHBoxLayout, QStackedLayout, QTabBar, QVBoxLayout, Q
 
 from gui.application import size_window
 from gui.review.again import DecodeAgain
+from gui.review.analysis import AnalysisPage
 from gui.review.answers import Answers
 from gui.review.controls import Stepper
-from gui.review.figures import FiguresPanel, NotesPanel
+from gui.review.figures import Faults, FiguresPanel, NotesPanel
 from gui.review.header import ReviewHeader
 from gui.review.trial_eeg import TrialEegPanel
 from gui.review.trial_list import TrialList
-from gui.theme import toggle_theme
-from gui.widgets import Button, Notice, side_by_side
 from realtime.errors import UserError
 from realtime.replay.excerpt import excerpt_of
-from realtime.replay.review import Review
+from realtime.replay.review import Review, Selection
 from realtime.replay.review_loading import Loaded, load
+from realtime.scoring.summaries import Summary
 
 log = logging.getLogger(__name__)
 
@@ -40,25 +40,25 @@ class ReviewWindow(QWidget):
         super().__init__()
         self.loaded: Loaded | None = None
         self.results: list[ReviewWindow] = []
-        self.header, self.notice, self.answers = ReviewHeader(review.saved), Notice(), Answers(review)
-        self.trials, self.eeg = TrialList(review), TrialEegPanel()
-        self.figures, self.notes = FiguresPanel(review), NotesPanel(review)
+        self.header, self.faults, self.answers = ReviewHeader(review.saved, self), Faults(), Answers(review)
+        self.trials, self.eeg = TrialList(review), TrialEegPanel(self)
+        self.figures, self.notes, self.analysis = FiguresPanel(review), NotesPanel(review), AnalysisPage()
         self.stepper, self.tabs = Stepper(self.trials, self), QTabBar()
-        self.unfiltered, self.decode = Button("Unfiltered", "U", self), Button("Decode again…", "Ctrl+D", self)
         self._lay_out()
         size_window(self)
         self.setWindowTitle(f"bicap-live: {folder.resolve().name}")
         self.again = DecodeAgain(review, self)
+        self.stepper.filters[Selection.WRONG].setEnabled(review.judged)
         self.trials.moved.connect(self._show_trial)
         self.notes.chosen.connect(self.stepper.go_to)
-        self.unfiltered.setCheckable(True)
-        self.unfiltered.toggled.connect(self._show_eeg)
-        self.decode.clicked.connect(self.again.show)
+        self.eeg.unfiltered.toggled.connect(self._show_eeg)
+        self.header.decode.clicked.connect(self.again.show)
         self.again.opened.connect(self._open)
 
         self._loading: Future[Loaded] | None = Future()
+        self.faults.add(review.missing)
         if review.saved.summary is not None:
-            self.figures.show_summary(review.saved.summary)
+            self._show_summary(review.saved.summary)
         self.trials.select(self.stepper.selection)
         # A daemon, so that closing the window need not wait for a long recording.
         threading.Thread(target=_load, args=(review, self._loading), name="bicap-review", daemon=True).start()
@@ -80,35 +80,29 @@ class ReviewWindow(QWidget):
     def _lay_out(self) -> None:
         pages, controls, column = QStackedLayout(), QHBoxLayout(), QVBoxLayout(self)
         named = {
-            "Trials": side_by_side(self.eeg, self.trials),
-            "Figures and notes": side_by_side(self.figures, self.notes),
+            "Trials": _shared(self.eeg, self.trials),
+            "Figures and notes": _shared(self.figures, self.notes),
             "Gallery wall": self.answers.walls,
+            "Analysis": self.analysis,
         }
         self.tabs.setDrawBase(False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
-        keys = {
-            "+": partial(self.eeg.magnify, 1),
-            "=": partial(self.eeg.magnify, 1),
-            "-": partial(self.eeg.magnify, -1),
-        }
         for index, (name, page) in enumerate(named.items()):
             pages.addWidget(page)
             self.tabs.addTab(name)
-            keys[f"Ctrl+{index + 1}"] = partial(self.tabs.setCurrentIndex, index)
-        for key, action in (keys | {"Ctrl+T": toggle_theme}).items():
-            QShortcut(QKeySequence(key), self).activated.connect(action)
+            shortcut = QShortcut(QKeySequence(f"Ctrl+{index + 1}"), self)
+            shortcut.activated.connect(partial(self.tabs.setCurrentIndex, index))
         controls.addWidget(self.tabs)
         controls.addStretch()
-        for widget in (self.stepper, self.unfiltered, self.decode):
-            controls.addWidget(widget)
+        controls.addWidget(self.stepper)
         column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
         column.setSpacing(4)
         column.addWidget(self.header)
         column.addWidget(self.answers.retrievals, 9)
         column.addLayout(controls)
         column.addLayout(pages, 12)
-        column.addWidget(self.notice)
+        column.addWidget(self.faults)
 
     def _poll(self) -> None:
         """The timer goes on, to give Python its turn to handle signals while Qt's loop runs."""
@@ -119,19 +113,23 @@ class ReviewWindow(QWidget):
             self._use(loading.result())
         except Exception as error:
             log.exception("The recording could not be opened: %s", error)
-            self.notice.warn(f"The recording could not be opened: {error}")
+            self.faults.add([f"The recording could not be opened: {error}"])
             self._show_eeg()
         self.ready.emit()
 
     def _use(self, loaded: Loaded) -> None:
         self.loaded = loaded
+        self.faults.add(loaded.eeg.missing)
         self.review.trials = loaded.trials
-        self.header.simulated.setVisible(loaded.summary.simulated or loaded.eeg.simulated)
-        self.figures.show_summary(loaded.summary)
+        self._show_summary(loaded.summary)
+        self.analysis.fill(self.review.saved, loaded.summary)
         self.eeg.fit_scale(loaded.typical_uv)
-        if missing := (*self.review.missing, *loaded.eeg.missing):
-            self.notice.warn(" ".join(missing))
         self.trials.select(self.stepper.selection)
+
+    def _show_summary(self, summary: Summary) -> None:
+        self.header.show_summary(summary, self.review.last_gallery_from)
+        self.figures.show_summary(summary)
+        self.faults.add([*summary.incomplete, *summary.notes])
 
     def _show_trial(self) -> None:
         if (trial := self.trials.trial) is not None:
@@ -144,7 +142,7 @@ class ReviewWindow(QWidget):
         if self.loaded is None or (trial := self.trials.trial) is None:
             self.eeg.show_nothing("Opening the recording…" * (self._loading is not None))
             return
-        spec, as_recorded = self.review.saved.settings.spec, self.unfiltered.isChecked()
+        spec, as_recorded = self.review.saved.settings.spec, self.eeg.unfiltered.isChecked()
         try:
             self.eeg.show_excerpt(excerpt_of(trial, self.loaded.eeg, spec, as_recorded=as_recorded))
         except (UserError, OSError) as error:
@@ -158,6 +156,14 @@ class ReviewWindow(QWidget):
         else:
             self.again.hide()
             self.results[-1].show()
+
+
+def _shared(wide: QWidget, narrow: QWidget) -> QWidget:
+    row = QHBoxLayout(page := QWidget())
+    row.setContentsMargins(0, 0, 0, 0)
+    row.addWidget(wide, 4)
+    row.addWidget(narrow, 3)
+    return page
 
 
 def _load(review: Review, loading: Future[Loaded]) -> None:

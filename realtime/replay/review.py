@@ -8,16 +8,17 @@ from pathlib import Path
 
 from realtime.decoding.records import Answer, Early, Revision, Trial
 from realtime.errors import UserError
-from realtime.files import sha256
 from realtime.messages import muted
 from realtime.models.gallery import Gallery
+from realtime.models.model import model_path
 from realtime.stimuli.table import StimulusTable, read_stimulus_table
 from realtime.store.catalogue import Catalogue, files_in, is_refused, thumbnails_in
 from realtime.store.controls import Action, Control, Stage
-from realtime.store.moved import with_files_found
+from realtime.store.moved import has_hash, with_files_found
 from realtime.store.session import SavedSession
 
 _NUMBER = attrgetter("number")
+_ROLES = {"model": "model", "stimuli": "stimulus table"}
 
 
 class Selection(StrEnum):
@@ -40,6 +41,8 @@ class Review:
         self.missing: list[str] = []
         if saved.summary is None:
             self.missing.append("The session has no summary: it was killed, or is still running.")
+        if "model" in saved.settings.sources:
+            self._has("model", saved.model_source)
         self.trials = saved.trials
         self.revisions = {record.trial: record for record in saved.records if isinstance(record, Revision)}
         self.early = self._read_early()
@@ -61,6 +64,11 @@ class Review:
     def last_gallery_from(self) -> int:
         """The first trial that the summary's accuracy is of."""
         return max(self._starts, default=0) + 1
+
+    @property
+    def judged(self) -> bool:
+        """Whether any of its answers can be called right or wrong."""
+        return any(catalogue.truth for catalogue in self._catalogues)
 
     def catalogue(self, trial: Trial | None) -> Catalogue:
         """Of the gallery that ranked this trial, or with None of the first."""
@@ -111,21 +119,22 @@ class Review:
         return [known[stage.sha256] for stage in stages] or [Catalogue(0, {}, self.labels, files, {})]
 
     def _read_gallery(self, stage: Stage) -> Gallery | None:
-        if (gallery := self.saved.gallery(stage)) is None:
-            what = f"model {self.saved.model_source}" if stage.path is None else f"gallery {stage.path}"
-            self.missing.append(f"The {what} has gone or changed, and its candidates' pictures with it.")
+        if (gallery := self.saved.gallery(stage)) is None and stage.path is not None:
+            self.missing.append(f"The gallery {stage.path} has gone or changed.")
         return gallery
 
     def _read_table(self) -> StimulusTable | None:
-        settings = self.saved.settings
-        if "stimuli" not in settings.sources:
+        if (source := self.saved.settings.sources.get("stimuli")) is None or not self._has("stimuli", source):
             return None
-        path = Path(settings.sources["stimuli"])
         try:
-            if path.is_file() and sha256(path) == settings.hashes["stimuli"]:
-                with muted():  # the session has said it all
-                    return read_stimulus_table(path)
-            self.missing.append(f"The stimulus table {path} has gone or changed.")
+            with muted():  # the session has said it all
+                return read_stimulus_table(Path(source))
         except (UserError, OSError) as error:
             self.missing.append(f"The stimulus table's pictures are left out: {error}")
-        return None
+            return None
+
+    def _has(self, role: str, source: str) -> bool:
+        """It notes a file that is no longer as the session used it."""
+        if not (there := has_hash(model_path(source), self.saved.settings.hashes.get(role))):
+            self.missing.append(f"The {_ROLES[role]} {source} has gone or changed.")
+        return there

@@ -17,7 +17,7 @@ def with_files_found(saved: SavedSession) -> SavedSession:
     @cache
     def found(name: str, digest: str | None) -> str:
         places = () if name in SHIPPED else _places(name, saved.folder.resolve())
-        return next((str(place) for place in places if _has_hash(place, digest)), name)
+        return next((str(place) for place in places if has_hash(place, digest)), name)
 
     settings, controls = saved.settings, []
     sources = {role: found(name, settings.hashes.get(role)) for role, name in settings.sources.items()}
@@ -37,7 +37,7 @@ def _places(name: str, folder: Path) -> list[Path]:
     return [Path(name), *(base.joinpath(*ending) for base in bases for ending in endings)]
 
 
-def _has_hash(path: Path, digest: str | None) -> bool:
+def has_hash(path: Path, digest: str | None) -> bool:
     try:
         return path.is_file() and sha256(path) == digest
     except OSError:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from concurrent.futures import Future
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from gui.review.header import ReviewHeader
 from gui.review.trial_eeg import TrialEegPanel
 from gui.review.trial_list import TrialList
 from realtime.errors import UserError
+from realtime.live.feed import drain
 from realtime.replay.excerpt import excerpt_of
 from realtime.replay.review import Review, Selection
 from realtime.replay.review_loading import Loaded, load
@@ -49,19 +50,20 @@ class ReviewWindow(QWidget):
         self.setWindowTitle(f"bicap-live: {folder.resolve().name}")
         self.again = DecodeAgain(review, self)
         self.stepper.filters[Selection.WRONG].setEnabled(review.judged)
+        self.stepper.filters[Selection.REFUSED].setEnabled(bool(review.trials))
         self.trials.moved.connect(self._show_trial)
         self.notes.chosen.connect(self.stepper.go_to)
         self.eeg.unfiltered.toggled.connect(self._show_eeg)
         self.header.decode.clicked.connect(self.again.show)
         self.again.opened.connect(self._open)
 
-        self._loading: Future[Loaded] | None = Future()
+        self._loading, self._news = True, deque[Loaded | Exception | None]()
         self.faults.add(review.missing)
         if review.saved.summary is not None:
             self._show_summary(review.saved.summary)
         self.trials.select(self.stepper.selection)
         # A daemon, so that closing the window need not wait for a long recording.
-        threading.Thread(target=_load, args=(review, self._loading), name="bicap-review", daemon=True).start()
+        threading.Thread(target=_load, args=(review, self._news), name="bicap-review", daemon=True).start()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
         self._timer.start(_POLL_MS)
@@ -106,24 +108,24 @@ class ReviewWindow(QWidget):
 
     def _poll(self) -> None:
         """The timer goes on, to give Python its turn to handle signals while Qt's loop runs."""
-        if self._loading is None or not self._loading.done():
-            return
-        loading, self._loading = self._loading, None
-        try:
-            self._use(loading.result())
-        except Exception as error:
-            log.exception("The recording could not be opened: %s", error)
-            self.faults.add([f"The recording could not be opened: {error}"])
+        for news in drain(self._news):
+            if isinstance(news, Loaded):
+                self._use(news)
+                continue
+            self._loading = False
+            self.stepper.filters[Selection.REFUSED].setEnabled(True)
+            if news is not None:
+                self.faults.add([f"The recording could not be opened: {news}"])
             self._show_eeg()
-        self.ready.emit()
+            self.ready.emit()
 
     def _use(self, loaded: Loaded) -> None:
-        self.loaded = loaded
-        self.faults.add(loaded.eeg.missing)
-        self.review.trials = loaded.trials
-        self._show_summary(loaded.summary)
-        self.analysis.fill(self.review.saved, loaded.summary)
-        self.eeg.fit_scale(loaded.typical_uv)
+        if self.loaded is None:
+            self._show_summary(loaded.summary)
+            self.analysis.fill(self.review.saved, loaded.summary)
+            self.eeg.fit_scale(loaded.typical_uv)
+        self.loaded, self.review.trials = loaded, loaded.trials
+        self.faults.add(loaded.missing)
         self.trials.select(self.stepper.selection)
 
     def _show_summary(self, summary: Summary) -> None:
@@ -140,7 +142,7 @@ class ReviewWindow(QWidget):
 
     def _show_eeg(self) -> None:
         if self.loaded is None or (trial := self.trials.trial) is None:
-            self.eeg.show_nothing("Opening the recording…" * (self._loading is not None))
+            self.eeg.show_nothing("Opening the recording…" * self._loading)
             return
         spec, as_recorded = self.review.saved.settings.spec, self.eeg.unfiltered.isChecked()
         try:
@@ -166,8 +168,13 @@ def _shared(wide: QWidget, narrow: QWidget) -> QWidget:
     return page
 
 
-def _load(review: Review, loading: Future[Loaded]) -> None:
+def _load(review: Review, news: deque[Loaded | Exception | None]) -> None:
+    """The last of its `news` is None, or what went wrong."""
     try:
-        loading.set_result(load(review))
+        for loaded in load(review):
+            news.append(loaded)
     except Exception as error:
-        loading.set_exception(error)
+        log.exception("The recording could not be opened: %s", error)
+        news.append(error)
+    else:
+        news.append(None)

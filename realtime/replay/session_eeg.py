@@ -1,6 +1,5 @@
 """Finds any trial's EEG in a session's recordings by its onset, so that nothing has to be decoded again."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
@@ -10,10 +9,7 @@ import numpy as np
 from realtime.decoding.records import Trial
 from realtime.eeg.markers import Spellings
 from realtime.eeg.rig import Rig
-from realtime.eeg.stream import Marker
 from realtime.epochs.clock import settle
-from realtime.epochs.onsets import MarkerFilter
-from realtime.epochs.outcomes import Status
 from realtime.errors import UserError
 from realtime.messages import muted
 from realtime.recordings.events import recording_events
@@ -21,7 +17,6 @@ from realtime.recordings.recording import Recording
 from realtime.replay.stretches import Lost, Stretch, open_stretches
 from realtime.store.session import SavedSession
 
-NOT_DECODED = "not decoded"
 # A trigger's time comes from a line through jittered stamps, which the decoder fitted to other samples.
 _SAME_ONSET_S = 0.05
 
@@ -30,18 +25,15 @@ class SessionEeg:
     """Opening a long recording takes seconds. `missing` says which cannot be read."""
 
     def __init__(self, saved: SavedSession) -> None:
-        self._accepted = saved.labels().keys() or None
         with muted():  # the session has said it all
-            opened = list(open_stretches(saved, Rig(), self._accepted))
-        self._stretches = [one for one in opened if isinstance(one, Stretch)]
+            opened = list(open_stretches(saved, Rig(), saved.labels().keys() or None))
+        self.stretches = [one for one in opened if isinstance(one, Stretch)]
         self._lost = [one for one in opened if isinstance(one, Lost)]
         self.missing = [lost.why for lost in self._lost]
-        self.simulated = any(stretch.part.stream.simulated for stretch in self._stretches)
-        self.readable = bool(self._stretches)
 
     def around(self, trial: Trial, reach_s: float) -> Recording:
         """The EEG and its events within reach of the trial, with stamps that count from its onset."""
-        opened: list[Stretch | Lost] = [*self._stretches, *self._lost]
+        opened: list[Stretch | Lost] = [*self.stretches, *self._lost]
         likeness = [_likeness(trial.recording, one.name) for one in opened]
         named = [one for one, like in zip(opened, likeness, strict=True) if like == max(likeness)]
         lost, unmarked = [one.why for one in named if isinstance(one, Lost)], None
@@ -56,20 +48,6 @@ class SessionEeg:
         if lost or unmarked is None:
             raise UserError(lost[0] if lost else "The recording has no EEG at the time of this trial's marker.")
         return unmarked
-
-    def undecoded_trials(self) -> list[Trial]:
-        """A trial with no answer for each stimulus marker, for a session that has no records."""
-        with muted():
-            events = list(self._stimuli())
-        return [Trial(n, e.time_s, e.text, Status.DECODED, reason=NOT_DECODED) for n, e in enumerate(events, 1)]
-
-    def _stimuli(self) -> Iterator[Marker]:
-        markers = MarkerFilter(self._accepted)
-        for stretch in self._stretches:
-            if isinstance(part := stretch.part, Recording):
-                for event in recording_events(part, part.stamps_s, np.inf):
-                    if (marker := markers.stimulus(event.text)) is not None:
-                        yield Marker(stretch.onset_s(event.time_s) + part.rig.display_offset_ms / 1000, marker)
 
 
 def _likeness(typed: str | None, name: str | None) -> int:

@@ -21,6 +21,7 @@ from realtime.calibration.settings import Method
 from realtime.errors import UserError
 from realtime.replay.again import Changes, RecordCounter, decode_arguments, folder_beside
 from realtime.replay.review import Review
+from realtime.store.layout import is_session
 
 _POLL_MS = 250
 _OWN = "the session's own"
@@ -72,7 +73,7 @@ class DecodeAgain(QDialog):
     def stop(self) -> None:
         if self.child is not None:
             self.child.stop()
-            self._enable(done=False)
+            self._finish(done=False)
             self.notice.tell("Cancelled." + f" {self._out} is incomplete." * self._out.exists(), now=True)
 
     def _offer_learning(self) -> None:
@@ -90,26 +91,29 @@ class DecodeAgain(QDialog):
         except (UserError, OSError) as error:
             self.notice.warn(str(error))
             return
-        self._enable(done=False, child=Child(arguments, self))
-
-    def _enable(self, *, done: bool, child: Child | None = None) -> None:
-        self.child = child
-        self.start.setEnabled(child is None)
-        self.cancel.setEnabled(child is not None)
-        self.view.setEnabled(done)
-        self.progress.setRange(0, int(child is None))
-        self.progress.setValue(int(done))
-        self._timer.stop()
-        if child is None:
-            self.out.edit.setText(str(folder_beside(self._review.saved.folder)) if done else self.out.text())
-            return
-        self._counter = RecordCounter(self._out)
+        self.child, self._counter = Child(arguments, self), RecordCounter(self._out)
+        self.child.said.connect(self.log.appendPlainText)
+        self.child.warned.connect(lambda text: self.log.appendPlainText(f"⚠ {text}"))
+        self.child.ended.connect(self._ended)
         self.log.clear()
         self.notice.tell("", now=True)
-        child.said.connect(self.log.appendPlainText)
-        child.warned.connect(lambda text: self.log.appendPlainText(f"⚠ {text}"))
-        child.ended.connect(self._ended)
         self._timer.start(_POLL_MS)
+        self._enable(done=False)
+
+    def _finish(self, *, done: bool) -> None:
+        self.child = None
+        self._timer.stop()
+        self._enable(done=done)
+        if is_session(self._out):
+            self.out.edit.setText(str(folder_beside(self._review.saved.folder)))
+
+    def _enable(self, *, done: bool) -> None:
+        """Until the first record comes, the bar only shows that something runs."""
+        self.start.setEnabled(self.child is None)
+        self.cancel.setEnabled(self.child is not None)
+        self.view.setEnabled(done)
+        self.progress.setRange(0, int(self.child is None))
+        self.progress.setValue(int(done))
 
     def _poll(self) -> None:
         if (count := self._counter.count()) and (total := len(self._review.trials)):
@@ -117,7 +121,7 @@ class DecodeAgain(QDialog):
             self.progress.setValue(min(count, total))
 
     def _ended(self, error: str) -> None:
-        self._enable(done=not error)
+        self._finish(done=not error)
         if error:
             self.notice.warn(error)
         else:

@@ -4,21 +4,15 @@ from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
-from PyQt6.QtWidgets import QAbstractSpinBox, QButtonGroup, QHBoxLayout, QPushButton, QSpinBox, QWidget
+from PyQt6.QtWidgets import QAbstractSpinBox, QButtonGroup, QHBoxLayout, QSpinBox, QWidget
 
+from gui.review.switch import Switch
 from gui.review.trial_list import TrialList
 from gui.widgets import Button
 from realtime.replay.review import Selection
 
-_SWITCHED_ON = "QPushButton:checked { background: palette(highlight); color: palette(highlighted-text) }"
 _FAR = 10**9
 _STEPS = {"Up": -1, "Down": 1, "PgUp": -10, "PgDown": 10, "Home": -_FAR, "End": _FAR}
-
-
-def make_switch(button: QPushButton) -> None:
-    """The style's own look of a pressed button is too faint."""
-    button.setCheckable(True)
-    button.setStyleSheet(_SWITCHED_ON)
 
 
 class Stepper(QWidget):
@@ -32,13 +26,12 @@ class Stepper(QWidget):
         self.number.setKeyboardTracking(False)
         self.number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.number.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.filters = {selection: Button(selection, selection[0], owner) for selection in Selection}
+        self.filters = {selection: Switch(selection, selection[0], owner) for selection in Selection}
         row, group = QHBoxLayout(self), QButtonGroup(self)
         row.setContentsMargins(0, 0, 0, 0)
         for widget in (self.previous, self.number, self.next, *self.filters.values()):
             row.addWidget(widget)
         for selection, button in self.filters.items():
-            make_switch(button)
             group.addButton(button)
             button.clicked.connect(partial(self._select, selection))
         self.filters[Selection.ALL].setChecked(True)

@@ -7,12 +7,12 @@ from PyQt6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from gui.live.eeg import MarkerLines
 from gui.plot import Plot
-from gui.review.controls import make_switch
+from gui.review.switch import Switch
 from gui.widgets import Button, Panel
 from realtime.replay.excerpt import Excerpt
 
 _SPACINGS_UV = (2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
-_ROW_TO_TYPICAL = 8
+_ROW_TO_TYPICAL = 6
 # Far outside the plot. A trace that was clipped within it would look like a railing electrode.
 _FARTHEST_ROWS = 1000
 _SHADE = (128, 128, 128, 45)
@@ -31,8 +31,7 @@ class TrialEegPanel(Panel):
         row, buttons = QHBoxLayout(body := QWidget()), QVBoxLayout()
         super().__init__("EEG and markers", body)
         self.larger, self.smaller = Button("Larger", "+", owner), Button("Smaller", "-", owner)
-        self.unfiltered = Button("Unfiltered", "U", owner)
-        make_switch(self.unfiltered)
+        self.unfiltered = Switch("Unfiltered", "U", owner)
         self.larger.clicked.connect(lambda: self._magnify(1))
         self.smaller.clicked.connect(lambda: self._magnify(-1))
         for button in (self.larger, self.smaller, self.unfiltered):
@@ -70,7 +69,7 @@ class TrialEegPanel(Panel):
         self.excerpt, rows, line_px = excerpt, -np.arange(len(excerpt.names)), self.fontMetrics().height()
         labels = [f"{'⚠ ' * bool(blamed)}{name}" for name, blamed in zip(excerpt.names, excerpt.blamed, strict=True)]
         self._plot.show()
-        self._plot.setMinimumHeight(round(0.7 * line_px * len(rows)) + 3 * line_px)
+        self._plot.setMinimumHeight(round(0.8 * line_px * len(rows)) + 3 * line_px)
         self._plot.getAxis("left").setWidth(
             max(self.fontMetrics().horizontalAdvance(f"⚠  {n}") for n in excerpt.names) + 6
         )

@@ -94,8 +94,9 @@ def train(
     network, fold, accuracy = fitted.network, folds[0], pooled_accuracy(held_out)
     if not accuracy.beats_chance:
         log.warning(
-            "This model is no better than chance on its %d validation trials (p = %.2f). Check that the stimulus "
-            "table fits the markers and that the electrodes have contact, or record more.",
+            "This model is no better than chance on its %d validation trials (p = %.2f), so none of its answers will "
+            "be confident or settle. Check that the stimulus table fits the markers and that the electrodes have "
+            "contact, or record more.",
             accuracy.trials,
             accuracy.p_value,
         )
@@ -141,6 +142,7 @@ def train(
                 pictures_seen=not validated_after.isdisjoint(_digests(stimuli, trials.stimulus[fold.validation])),
                 top1=accuracy.top1,
                 top5=accuracy.top5,
+                p_value=accuracy.p_value,
             ),
             trained_pictures=tuple(sorted(trained)),
             markers={marker: name for marker, name in markers.items() if name in ids},

@@ -13,10 +13,10 @@ from offline.images.embedding import CandidateFeatures
 from offline.networks.bicap import BiCap
 from offline.training.saw import whitened_by_run
 from realtime.matrices import TINY, spread, unit_rows
+from realtime.models.model import BEATS_CHANCE
 from realtime.scoring.metrics import true_ranks
 
 _BATCH = 512
-_SIGNIFICANT = 0.01
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,15 @@ class Accuracy:
 
     @property
     def beats_chance(self) -> bool:
-        return self.p_value <= _SIGNIFICANT
+        return self.p_value <= BEATS_CHANCE
 
 
 def pooled_accuracy(folds: list[HeldOut]) -> Accuracy:
-    """The p-value is the normal limit of shuffling the labels, so unequal classes do not bias it."""
+    """The p-value is the normal limit of shuffling the labels, so unequal classes do not bias it.
+
+    Where folds learn from each other's trials, a chance likeness of two trials counts in both their folds. That
+    doubles the variance.
+    """
     ranks, excess, variance = [], 0.0, 0.0
     for fold in folds:
         scores, count = fold.scores(), len(fold.truth)
@@ -68,7 +72,7 @@ def pooled_accuracy(folds: list[HeldOut]) -> Accuracy:
         variance += (scores**2 @ shares).sum() * count / max(count - 1, 1)
     every = np.concatenate(ranks)
     chance = sum(len(fold.truth) / len(fold.image) for fold in folds) / len(every)
-    p_value = float(ndtr(-excess / np.sqrt(variance + TINY)))
+    p_value = float(ndtr(-excess / np.sqrt(min(len(folds), 2) * variance + TINY)))
     return Accuracy(len(every), float((every <= 1).mean()), float((every <= 5).mean()), chance, p_value)
 
 

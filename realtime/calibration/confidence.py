@@ -7,6 +7,8 @@ from realtime.calibration.settings import ConfidenceSettings
 _OUTSIDE_PRIOR = 0.02
 _FEWEST_TO_SETTLE = 2
 _LEAST_PERSISTENCE = 0.02
+# Of the way from a guess to certainty.
+_SETTLING_SHARE = 0.2
 
 
 def for_person(settings: ConfidenceSettings, strength: float) -> ConfidenceSettings:
@@ -43,6 +45,11 @@ def probabilities(evidence: np.ndarray, count: int, settings: ConfidenceSettings
     row = logits(evidence[None].astype(np.float64), np.array([count]), settings)[0]
     odds = np.exp(row - row.max())
     return odds[:-1] / odds.sum()
+
+
+def is_beyond_guessing(confidence: float, candidates: int) -> bool:
+    """No answer settles below this. A model that knows nothing can still make the same error on every repetition."""
+    return confidence >= _SETTLING_SHARE + (1 - _SETTLING_SHARE) / candidates
 
 
 def is_settled(best: float, second: float, count: int, settings: ConfidenceSettings) -> bool:

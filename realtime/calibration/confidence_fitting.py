@@ -5,7 +5,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import logsumexp, softmax
 
 from realtime.calibration.confidence import logits
-from realtime.calibration.settings import ConfidenceSettings
+from realtime.calibration.settings import LEAST_SHARPNESS, ConfidenceSettings
 from realtime.matrices import TINY
 
 _SHARPEST = 20.0
@@ -42,7 +42,7 @@ def fit_confidence(
     # The sharpness is therefore taken one standard error below its best value.
     step = np.array([_STEP, 0, 0])
     curvature = (loss(values + step) - 2 * loss(values) + loss(values - step)) / _STEP**2
-    values[0] = max(values[0] - 1 / np.sqrt(max(curvature * len(truth), TINY)), 0)
+    values[0] = max(values[0] - 1 / np.sqrt(max(curvature * len(truth), TINY)), LEAST_SHARPNESS)
     return settings(values)
 
 

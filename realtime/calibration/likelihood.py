@@ -58,7 +58,8 @@ class LikelihoodCalibrator(Calibrator):
         scores = fitted.geometric(fitted.similarity(window))
         deviation = spread(scores, within_rows=True)
         # Standardised scores times their deviation are the log-likelihoods again.
-        confidence = self.settings.confidence.model_copy(update={"sharpness": deviation, "signal": 0.0})
+        usual = self.settings.confidence
+        confidence = usual.model_copy(update={"sharpness": usual.sharpness * deviation, "signal": 0.0})
         return _Likelihoods(fitted, window, fitted.whitener.mean, 1.0, deviation, confidence), scores
 
     def batch(self, rows: np.ndarray, shown: int | None = None) -> np.ndarray:

@@ -8,6 +8,8 @@ DEVELOPMENT_NOTE = (
     "This method was developed on embeddings of THINGS-EEG2's test trials (subject 8), "
     "so its accuracy on THINGS-EEG2 is not a held-out result."
 )
+# Scores that are multiplied by it keep their order, and make all candidates about equally probable.
+LEAST_SHARPNESS = 0.001
 _GENERAL_RIDGE = 5.0
 
 
@@ -67,3 +69,7 @@ class CalibrationSettings(BaseModel):
     @property
     def ridge_is_tuned(self) -> bool:
         return self.ridge != _GENERAL_RIDGE
+
+    def without_confidence(self) -> "CalibrationSettings":
+        """For a model that is at chance: whatever its validation seemed to show was luck."""
+        return self.model_copy(update={"confidence": ConfidenceSettings(sharpness=LEAST_SHARPNESS)})

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from realtime.calibration.calibrator import Calibration
-from realtime.calibration.confidence import is_settled, probabilities
+from realtime.calibration.confidence import is_beyond_guessing, is_settled, probabilities
 from realtime.calibration.settings import ConfidenceSettings
 from realtime.decoding.inputs import Candidates
 from realtime.decoding.outputs import Embedded
@@ -71,11 +71,12 @@ class Answers:
     def _answer(self, scores: np.ndarray, evidence: np.ndarray, count: int, settings: ConfidenceSettings) -> Answer:
         best = top_indices(scores, TOP)
         chances = probabilities(evidence, count, settings)[best]
+        steady = is_settled(evidence[best[0]], evidence[best[1]], count, settings)
         return Answer(
             top=tuple(self.candidates.gallery.ids[index] for index in best),
             scores=tuple(scores[best].tolist()),
             probabilities=tuple(chances.tolist()),
             undecided=bool(chances[0] < self._threshold),
             repetitions=count,
-            settled=is_settled(evidence[best[0]], evidence[best[1]], count, settings),
+            settled=steady and is_beyond_guessing(float(chances[0]), len(scores)),
         )

@@ -44,6 +44,7 @@ class Job:
     """`lessons` add to what is known, whereas a `recut` replaces it. `ranks` are those of the latest shown pictures.
 
     `uncorrected` are the lessons' epochs as the signal path gave them, with margins if the model has a reference.
+    `p_value` is that of the answers so far, unless the session began with a model that had beaten chance.
     """
 
     lessons: list[Lesson]
@@ -54,6 +55,7 @@ class Job:
     record: Sequence[Entry]
     early_record: Sequence[Entry]
     ranks: Sequence[int]
+    p_value: float | None
     markers: dict[str, str]
     save: bool
 
@@ -121,4 +123,5 @@ def _validation(job: Job) -> Validation:
         pictures_seen=True,
         top1=float((ranks < 1).sum() / count),
         top5=float((ranks < TOP).sum() / count),
+        p_value=job.p_value,
     )

@@ -22,6 +22,7 @@ from realtime.learning.knowledge import Experts, Lesson
 from realtime.learning.labelled_delay import SMALLEST_CHANGE_MS, LabelledFitter
 from realtime.learning.labels import truth_in
 from realtime.learning.pooling import Pool
+from realtime.learning.track_record import TrackRecord
 from realtime.learning.weighing import RECORD_TRIALS, Entry, entry, first_weights
 from realtime.messages import logger
 from realtime.models.model import Model
@@ -57,6 +58,8 @@ class SessionLearner:
         if (fitter := person.fitter) is not None:
             own = LabelledFitter(**{field.name: getattr(fitter, field.name) for field in fields(fitter)})
             person.fitter = own if self._with_model else replace(own, align=False, scaled=False)
+        self._validated = self._with_model and not model.manifest.provenance.at_chance
+        self._track = TrackRecord()
         self._experts: Experts | None = None
         self._weights = first_weights(with_model=self._with_model)
         self._early_weights = self._weights.sources[:2]
@@ -79,7 +82,11 @@ class SessionLearner:
 
     @property
     def rescore(self) -> EarlyExperts:
-        return EarlyExperts(self._frame or self._person.latest, self._early_weights, self._early)
+        return EarlyExperts(self._frame or self._person.latest, self._credit * self._early_weights, self._early)
+
+    @property
+    def _credit(self) -> float:
+        return 1.0 if self._validated else self._track.credit
 
     def use(self, candidates: Candidates) -> None:
         """What was learnt carries over, and so do the weights. The repetitions and the record start afresh."""
@@ -89,6 +96,7 @@ class SessionLearner:
         self._early_record: deque[Entry] = deque(maxlen=RECORD_TRIALS)
         self._ranks: deque[int] = deque(maxlen=RECORD_TRIALS)
         self._calibration = None
+        self._track.use(len(gallery.ids))
         self._embed_candidates()
 
     def recalibrate(self) -> None:
@@ -111,12 +119,13 @@ class SessionLearner:
         sources, embedding = self._score(result, epoch, calibration)
         scores = self._weights.sources @ sources
         scores = (scores - scores.mean()).astype(np.float32)
-        trial, pooled, repetitions = self._pool.answer(result.trial, scores, self._weights.persistence)
+        trial, pooled, repetitions = self._pool.answer(result.trial, scores, self._weights.persistence, self._credit)
         early = None if early is None else self.rescore.sources(result.epoch, early)
         if (shown := self._note(result, epoch)) is not None:
             if early is not None:
                 self._early_record.append(entry(early, shown, scores, 1))
             self._record.append(entry(sources, shown, pooled, repetitions))
+            self._track.add(scores, shown)
             self._ranks.append(int((scores >= scores[shown]).sum()) - 1)
         return Result(trial, embedding, result.epoch, scores)
 
@@ -186,6 +195,7 @@ class SessionLearner:
             record,
             early,
             ranks,
+            None if self._validated else self._track.p_value,
             markers,
             save,
         )

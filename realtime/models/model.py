@@ -19,7 +19,7 @@ DEMO_MODEL = Path(__file__).with_name("demo.bicap")
 # The demo model of format version 1 stays, for the sessions and galleries that were made with it.
 SHIPPED = {"demo": DEMO_MODEL, "demo-1": DEMO_MODEL.with_name("demo-1.bicap")}
 # Validation also chooses settings, which flatters its p-value. So the bound is a strict one.
-BEATS_CHANCE = 0.01
+BEATS_CHANCE = 0.005
 _HEAD = "image_head/"
 _REFERENCE = "reference/"
 _EARLY = "early/"

@@ -10,7 +10,7 @@ from realtime.scoring.summaries import Batch, EarlyRate, Evaluation, Headline, P
 
 SIMULATED_NOTE = "Simulated accuracy shows that the plumbing works, and nothing more."
 MODEL_AT_CHANCE = (
-    "This model was no better than chance in validation, so do not trust its answers. "
+    "This model was no better than chance in validation, so none of its answers is confident or settles. "
     "Check that the stimulus table fits the markers and that the electrodes have contact, or train on more trials."
 )
 FEWEST_FOR_BITS = 20

@@ -9,7 +9,7 @@ from typing import Self
 from realtime.blas import one_thread
 from realtime.calibration.calibrator import Calibrator
 from realtime.calibration.likelihood import LikelihoodCalibrator
-from realtime.calibration.settings import Method
+from realtime.calibration.settings import LEAST_SHARPNESS, Method
 from realtime.decoding.inputs import Candidates
 from realtime.decoding.options import Align, DecodingOptions
 from realtime.decoding.outputs import SavedFit
@@ -23,6 +23,7 @@ from realtime.learning.labels import truth_in
 from realtime.learning.learner import SessionLearner
 from realtime.messages import logger
 from realtime.models.archive import damage_reported
+from realtime.models.early import added
 from realtime.models.encoder import Encoder
 from realtime.models.gallery import Gallery
 from realtime.models.model import SHIPPED, Model, load_model, model_path
@@ -115,7 +116,7 @@ class Setup:
     @property
     def at_chance(self) -> bool:
         """The answers come from a model that did not beat chance in validation."""
-        return self.model.manifest.provenance.at_chance and not self.options.learn
+        return _at_chance(self.model, self.options)
 
     @property
     def needs_stream(self) -> bool:
@@ -129,10 +130,12 @@ class Setup:
         return replace(self, model=model, encoder=Encoder(model.encoder, spec.input_shape, self.encoder.device))
 
     def pipeline(self, executor: Executor | None = None) -> Pipeline:
-        learner = None
+        model, learner = self.model, None
+        if self.at_chance and model.early is not None:
+            model = replace(model, early=added([model.early], [LEAST_SHARPNESS]))
         if self.options.learn and self.table is not None:
             learner = partial(SessionLearner, self.model, self.candidates, self.table, self.options)
-        pipeline = Pipeline(self.model, self.encoder, self.candidates, self.options, self.keys, executor, learner)
+        pipeline = Pipeline(model, self.encoder, self.candidates, self.options, self.keys, executor, learner)
         pipeline.start_from(self.start)
         return pipeline
 
@@ -145,6 +148,11 @@ class Setup:
     def using(self, candidates: Candidates) -> Self:
         """The same setup with another gallery. `sources` and `hashes` still say how the session was started."""
         return replace(self, candidates=candidates, truth=_truth(self.table, candidates.gallery))
+
+
+def _at_chance(model: Model, options: DecodingOptions) -> bool:
+    """A session that learns finds out for itself what the model is worth."""
+    return model.manifest.provenance.at_chance and not options.learn
 
 
 def _demo_for(gallery: Path) -> str:
@@ -163,6 +171,7 @@ def _candidates(model: Model, path: Path | None, options: DecodingOptions) -> Ca
     # With a model of format version 1, `cosine` and `paper` give the very records that they gave then.
     borrow = model.reference is not None
     settings = model.manifest.calibration
+    settings = settings.without_confidence() if _at_chance(model, options) else settings
     if model.response_map is not None and options.method is Method.DEFAULT and not options.without:
         calibrator: Calibrator = LikelihoodCalibrator(gallery.embeddings, model.response_map, settings)
     else:

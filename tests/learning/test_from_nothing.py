@@ -81,7 +81,7 @@ def test_shuffled_labels_leave_every_kind_of_answer_at_chance(from_nothing, less
         for trial in (trial for trial in trials_in(outputs) if trial.answer):
             right["single"].append(trial.answer.top[0] == setup.truth[trial.marker])
             right["accumulated"].append(trial.accumulated.top[0] == setup.truth[trial.marker])
-            assert not trial.accumulated.settled
+            assert not trial.accumulated.settled and trial.accumulated.confidence < 0.35
         for kind, name in ((Revision, "revised"), (Early, "early")):
             right[name] += [o.top[0] == setup.truth[o.marker] for o in outputs if isinstance(o, kind)]
     assert all(right.values())

@@ -18,7 +18,7 @@ from realtime.progress import progress_shown
 log = logging.getLogger(__name__)
 
 _COMMANDS = (
-    "demo", "live", "present", "play", "decode", "report", "bids", "streams", "doctor", "photodiode",
+    "demo", "live", "present", "play", "decode", "review", "report", "bids", "streams", "doctor", "photodiode",
     "train", "export", "gallery", "evaluate", "calibrate", "simulate", "reproduce",
 )  # fmt: skip
 _REAL_TIME = (".demo", ".live", ".present", ".guided")

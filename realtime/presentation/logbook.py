@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from realtime.errors import UserError
 from realtime.files import lock_folder
 from realtime.models.archive import Frozen
+from realtime.presentation.attention import Attention
 from realtime.presentation.settings import Paradigm
 from realtime.recordings.append_file import AppendFile, end_last_line
 from realtime.stimuli.table import StimulusTable
@@ -45,11 +46,12 @@ def read_events(folder: Path) -> list[dict[str, Any]]:
 
 
 class Logbook:
-    """`position` is the first place in the order that has not been shown."""
+    """`position` is the first place in the order that has not been shown. `attention` includes earlier runs."""
 
     def __init__(self, folder: Path, table: StimulusTable, paradigm: Paradigm, *, resume: bool) -> None:
         self.folder, self.position = folder, 0
         self.settled: set[str] = set()
+        self.attention = Attention()
         if resume:
             if read_presentation(folder).markers != tuple(table.stimuli):
                 raise UserError(f"{table.path} has other markers than when the presentation in {folder} began.")
@@ -91,3 +93,5 @@ class Logbook:
             self.position = entry["position"] + 1
         elif entry["event"] == "settled":
             self.settled.add(entry["marker"])
+        elif entry["event"] == "response":
+            self.attention = self.attention.after(entry["answer"], target=entry["target"])

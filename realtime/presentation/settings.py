@@ -31,5 +31,14 @@ class Paradigm(Frozen):
     photodiode: bool = False
     adaptive: bool = False
 
+    def duration_s(self, trials: int) -> float:
+        """Without the rests, and with every pause to answer at its longest."""
+        sequences = math.ceil(trials / self.sequence)
+        pictures_ms = (trials + self.targets * sequences) * (self.on_ms + self.off_ms)
+        return (pictures_ms + sequences * (self.fixation_ms + self.wait_ms + self.response_ms)) / 1000
+
+    def rests(self, trials: int) -> int:
+        return (math.ceil(trials / self.sequence) - 1) // self.rest_every
+
     def size_px(self, pixels_per_cm: float) -> int:
         return max(round(2 * self.distance_cm * math.tan(math.radians(self.degrees / 2)) * pixels_per_cm), 1)

@@ -66,9 +66,8 @@ class Show:
         del self._outlet
 
     def summary(self) -> str:
-        counts = self.counts
-        questions = counts["right"] + counts["wrong"] + counts["unanswered"]
-        answers = f" {counts['right']} of {questions} questions were answered rightly." if questions else ""
+        counts, attention = self.counts, self._logbook.attention
+        answers = f" {attention.right} of {attention.asked} questions were answered rightly." if attention.asked else ""
         return f"{counts['pictures']} pictures were shown, with {counts['dropped frames']} dropped frames.{answers}"
 
     def _announce(self) -> None:
@@ -109,9 +108,8 @@ class Show:
         )
         if paradigm.targets and not self._halted():
             self._logbook.note("response", self._screen.now(), answer=self._answer, target=TARGET in showings)
-            self.counts[
-                "unanswered" if self._answer is None else "right" if self._answer == (TARGET in showings) else "wrong"
-            ] += 1
+            attention = self._logbook.attention
+            (log.warning if attention.missed_in_a_row else log.info)("%s", attention.in_words())
 
     def _hold(self, scene: Scene, duration_ms: float, done: Callable[[], bool] = lambda: False) -> None:
         if duration_ms:

@@ -95,6 +95,21 @@ def test_a_target_is_added_and_its_answer_is_logged(six_pictures, tmp_path):
     assert [(e["answer"], e["target"]) for e in events if e["event"] == "response"] == [(True, True), (None, True)]
 
 
+def test_missed_questions_are_warned_of_and_counted_across_a_resume(six_pictures, tmp_path, caplog):
+    present(SimulatedScreen(presses={470: Command.NO, 600: Command.QUIT}), six_pictures, tmp_path, targets=1)
+    present(SimulatedScreen(), six_pictures, tmp_path, resume=True, targets=1)
+    warnings = [r.getMessage() for r in caplog.records if r.levelname == "WARNING" and "Attention" in r.getMessage()]
+    assert len(warnings) == 2
+    assert "0 right, 1 wrong, 0 unanswered. The last one was missed" in warnings[0]
+    assert "0 right, 1 wrong, 1 unanswered. The last 2 were missed" in warnings[1]
+
+
+def test_a_presentation_lasts_as_long_as_was_said(six_pictures, tmp_path):
+    present(screen := SimulatedScreen(), six_pictures, tmp_path, repetitions=55, targets=1)
+    lasted_s = screen.flips[-1][0] - screen.flips[0][0]
+    assert Paradigm(targets=1).duration_s(330) == pytest.approx(lasted_s, rel=0.03)
+
+
 def test_a_resumed_presentation_shows_the_rest(six_pictures, tmp_path):
     whole, _ = present(SimulatedScreen(), six_pictures, tmp_path / "whole")
     first, _ = present(SimulatedScreen(presses={250: Command.QUIT}), six_pictures, tmp_path / "parts")

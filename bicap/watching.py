@@ -35,8 +35,8 @@ def require_png(screenshot: Path) -> None:
     require_writable_folder(screenshot.parent)
 
 
-def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> Summary:
-    """Give the session's summary."""
+def watch(session: LiveSession, *, headless: bool, screenshot: Path | None, asks: bool = False) -> Summary:
+    """Give the session's summary. If it `asks`, the window does so before the operator ends the session."""
     if screenshot is not None:
         require_png(screenshot)
     on_screen = not headless and has_display()
@@ -49,7 +49,7 @@ def watch(session: LiveSession, *, headless: bool, screenshot: Path | None) -> S
         require_qt(offscreen=not on_screen)
         from gui.application import prepare_window
 
-        follow = prepare_window(session, screenshot, None if ticker is None else ticker.show)
+        follow = prepare_window(session, screenshot, None if ticker is None else ticker.show, asks=asks)
     share_the_interpreter()
     with on_signal(session.stop):
         session.start()

@@ -9,6 +9,7 @@ from pathlib import Path
 from PyQt6.QtCore import QBuffer, QSize
 from PyQt6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleFactory, QStyleOption, QWidget
 
+from gui.asking import END_SESSION, CloseGuard, ask_before_click, withdraw_questions
 from gui.live.view import LiveView
 from gui.theme import DARK, apply_theme
 from realtime.decoding.records import Revision, Trial
@@ -65,17 +66,26 @@ def _zoom() -> float:
 
 
 def prepare_window(
-    session: LiveSession, screenshot: Path | None, offscreen: Callable[[list[Trial | Revision], Snapshot], None] | None
+    session: LiveSession,
+    screenshot: Path | None,
+    offscreen: Callable[[list[Trial | Revision], Snapshot], None] | None,
+    *,
+    asks: bool = False,
 ) -> Callable[[], None]:
     """Build the window. The function it gives shows it until the session ends; closing it ends the session.
 
-    With `offscreen` nobody sees the window, and that function gets all that it shows.
+    With `offscreen` nobody sees the window, and that function gets all that it shows. If it `asks`, the operator
+    is asked before they end the session.
     """
     app = application(offscreen=offscreen is not None)
     view = LiveView(session)
     size_window(view)
     if offscreen is not None:
         view.refreshed.connect(offscreen)
+    if asks:
+        ask_before_click(view.toolbar.end, view, END_SESSION, session.stop)
+        CloseGuard(view, lambda: None if session.ended else END_SESSION)
+        view.finished.connect(lambda: withdraw_questions(view))
 
     def follow() -> None:
         view.show()

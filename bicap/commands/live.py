@@ -37,6 +37,7 @@ def run(args: Namespace) -> None:
     from bicap.watching import watch
 
     session = live_session(args.model, flags.keywords(args, "model", "headless", "screenshot"))
-    summary = watch(session, headless=args.headless, screenshot=args.screenshot)
+    scripted = args.trials is not None or args.screenshot is not None
+    summary = watch(session, headless=args.headless, screenshot=args.screenshot, asks=not scripted)
     print_summary(summary, session.out)
     require_success(summary, session.out)

@@ -1,20 +1,19 @@
-"""Step 5: the report, and what else can be made of a session."""
+"""Step 4: the figures and the report, and what else can be made of a session."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QUrl, pyqtSignal
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
+from PyQt6.QtWidgets import QPushButton, QTabWidget, QWidget
 
-from gui.theme import ALERT, DARK
-from gui.widgets import Text, side_by_side
+from gui.widgets import Panel, side_by_side
 from gui.workstation.child import Child
-from gui.workstation.fields import Form, PathField, lay_out_page, line, stacked
+from gui.workstation.fields import Form, PathField, lay_out_page, line, scrolling, stacked
+from gui.workstation.figures import Figures
 from gui.workstation.training_form import TrainingForm
 from realtime.guided.choices import Choices
-from realtime.scoring.wording import summary_lines
-from realtime.store.journal import recordings_with_eeg
+from realtime.guided.plan import model_to_fine_tune
 from realtime.store.layout import LEARNT_MODEL, REPORT
 from realtime.store.saved import read_summary
 from realtime.store.settings import read_settings
@@ -28,15 +27,11 @@ class DonePage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.folder, self.summary, self.alarm = Path(), QPlainTextEdit(), Text(bold=True, elide=True)
-        self.summary.setReadOnly(True)
-        self.alarm.setStyleSheet(f"background: {ALERT}; color: {DARK.window}")
-        self.report, self.files = QPushButton("Open the report"), QPushButton("Open the folder")
-        self._session = Form("The session", "", {})
-        self._session.rows.addRow(self.alarm)
-        self._session.rows.addRow(self.summary)
-        self.use_learnt = QPushButton("Go on with its model  →")
-        self._session.rows.addRow(side_by_side(self.report, self.files, self.use_learnt))
+        self.folder, self.figures = Path(), Figures()
+        self.summary, self.alarm = self.figures.summary, self.figures.alarm
+        self.review, self.report = QPushButton("Review the trials"), QPushButton("Open the report")
+        self.files, self.use_learnt = QPushButton("Open the folder"), QPushButton("Go on with its model  →")
+        self._session = Panel("", stacked(self.figures, side_by_side(self.review, self.report, self.files), grows=0))
         self.visit = line("a BIDS session, if there are several")
         self.subject, self.root, self.export = (
             line("letters and digits, such as 01"),
@@ -51,35 +46,33 @@ class DonePage(QWidget):
         self.channel, self.measure = line("its label in the EEG stream"), QPushButton("Measure and remember")
         diode = Form("Display offset", "If a photodiode was on the patch.", {"Channel": self.channel, "": self.measure})
         self.training, self.again = TrainingForm(), QPushButton("←  New session")
-        lay_out_page(
-            self,
-            "The report, and what next",
-            side_by_side(stacked(self._session, bids, diode), self.training),
-            [self.again],
-            [],
-        )
+        self.tasks = QTabWidget()
+        self.tasks.setDocumentMode(True)
+        self.tasks.addTab(scrolling(self.training), "Train a model")
+        self.tasks.addTab(stacked(bids, diode), "BIDS and photodiode")
+        body = side_by_side(self._session, self.tasks)
+        lay_out_page(self, "4. The results, and what next", [body], [self.again], [self.use_learnt])
         self.report.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / REPORT))))
         self.files.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder))))
         self.use_learnt.clicked.connect(lambda: self.learnt.emit(self.folder / LEARNT_MODEL))
         self.export.clicked.connect(self._export)
         self.measure.clicked.connect(self._measure)
         self.training.failed.connect(self.failed)
-        self.training.busy.connect(self.again.setDisabled)
+        for leaves in (self.again, self.use_learnt):
+            self.training.busy.connect(leaves.setDisabled)
 
     def open(self, folder: Path, choices: Choices) -> None:
-        sources, summary = read_settings(folder).sources, read_summary(folder)
-        self.folder = folder
+        settings, summary = read_settings(folder), read_summary(folder)
+        self.folder, sources, participant = folder, settings.sources, settings.participant or ""
+        self._session.title.setText(f"The session of {participant}" if participant else "The session")
+        label = participant.removeprefix("sub-")
+        self.subject.setText(label if label.isascii() and label.isalnum() else "")
         self.use_learnt.setVisible((folder / LEARNT_MODEL).is_file())
         self._session.remark.setText(str(folder))
-        self.summary.setPlainText(
-            "\n".join(summary_lines(summary)) if summary else "It has no summary: it was killed, or is running."
-        )
-        if faults := (*summary.incomplete, *summary.notes) if summary else ():
-            self.alarm.setText(f" ⚠ {faults[0]}")
-        self.alarm.setVisible(bool(faults))
+        self.figures.show_summary(summary)
         self.root.edit.setText(self.root.text() or str(folder.parent / "bids"))
         table = Path(sources["stimuli"]) if "stimuli" in sources else None
-        self.training.offer(folder, recordings_with_eeg(folder), table, sources.get("model", ""), choices.backbone)
+        self.training.offer(folder, table, model_to_fine_tune(sources.get("model", "")), choices.backbone)
         self.offer_offset(choices)
         self._run(self.report, ["report", folder])
 

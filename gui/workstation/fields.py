@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
@@ -10,6 +11,7 @@ from PyQt6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QPushButton,
+    QScrollArea,
     QSpinBox,
     QVBoxLayout,
     QWidget,
@@ -74,6 +76,13 @@ def line(hint: str) -> QLineEdit:
     return edit
 
 
+def paragraph(*, scale: float = 1.0, bold: bool = False) -> Text:
+    text = Text(scale=scale, bold=bold)
+    text.setWordWrap(True)
+    text.setMinimumWidth(1)
+    return text
+
+
 def whole_number(low: int, high: int, suffix: str = "") -> QSpinBox:
     box = QSpinBox()
     box.setRange(low, high)
@@ -88,20 +97,34 @@ def milliseconds() -> QDoubleSpinBox:
     return box
 
 
-def lay_out_page(page: QWidget, title: str, body: QWidget, left: Sequence[QWidget], right: Sequence[QWidget]) -> None:
-    """A heading, a body, and buttons at both ends of the last row."""
+def lay_out_page(
+    page: QWidget, title: str, body: Sequence[QWidget], left: Sequence[QWidget], right: Sequence[QWidget]
+) -> None:
+    """A heading, a body whose first part takes the spare room, and buttons at both ends of the last row."""
     column, buttons = QVBoxLayout(page), QHBoxLayout()
     column.addWidget(Text(title, scale=1.5, bold=True))
-    column.addWidget(body, 1)
+    for part in body:
+        column.addWidget(part, int(part is body[0]))
     column.addLayout(buttons)
     for widget in (*left, *right):
         buttons.addWidget(widget)
     buttons.insertStretch(len(left))
 
 
-def stacked(*widgets: QWidget) -> QWidget:
+def scrolling(body: QWidget) -> QScrollArea:
+    """In a small window it scrolls, and no row is squeezed."""
+    area = QScrollArea()
+    area.setWidget(body)
+    area.setWidgetResizable(True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return area
+
+
+def stacked(*widgets: QWidget, grows: int = -1) -> QWidget:
+    """The widget with the index `grows` takes the spare room."""
     column = QVBoxLayout(holder := QWidget())
     column.setContentsMargins(0, 0, 0, 0)
     for widget in widgets:
-        column.addWidget(widget, int(widget is widgets[-1]))
+        column.addWidget(widget, int(widget is widgets[grows]))
     return holder

@@ -1,19 +1,21 @@
-"""Steps 3 and 4: calibration and decoding, with the presenter and the EEG's source beside them."""
+"""Step 3: calibration and decoding, with the presenter and the EEG's source beside them."""
 
 from functools import partial
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QKeySequence, QShortcut
 
+from gui.asking import END_SESSION, ask_before_click
 from gui.live.view import LiveView
-from gui.widgets import Button
+from gui.theme import ALERT, DARK
+from gui.widgets import Button, Text
 from gui.workstation.child import Child
+from realtime.guided.choices import Source
 from realtime.guided.plan import Plan
 from realtime.live.session import LiveSession
+from realtime.presentation.attention import HEADING
 from realtime.presentation.logbook import folder_beside
 from realtime.presentation.show import RESTING, RUNNING, UNFINISHED
-from realtime.stimuli.table import read_stimulus_table
-from realtime.store.layout import default_folder
 
 # The last picture's epoch is complete by then.
 _AFTER_THE_PICTURES_MS = 1500
@@ -25,8 +27,10 @@ class SessionPage(LiveView):
     """The session ends by itself when the pictures or the recording have run out."""
 
     def __init__(self, plan: Plan, source: Child | None) -> None:
-        table = None if plan.setup is not None or plan.table is None else read_stimulus_table(plan.table)
-        super().__init__(LiveSession(plan.setup, plan.rig, default_folder(plan.sessions), table=table))
+        table, participant = plan.table if plan.setup is None else None, plan.choices.participant or None
+        super().__init__(LiveSession(plan.setup, plan.rig, plan.new_folder(), table=table, participant=participant))
+        ask_before_click(self.toolbar.end, self, END_SESSION, self.session.stop)
+        self.attention = Text(elide=True)
         self._plan, self._log = plan, folder_beside(self.session.out)
         self.presenter: Child | None = None
         self._resting = self._unfinished = self._interrupted = False
@@ -49,6 +53,9 @@ class SessionPage(LiveView):
         self.start_pictures.clicked.connect(self._start)
         self.toolbar.row.insertWidget(0, self.start_pictures)
         self.toolbar.pause.setEnabled(True)
+        if layout := self.layout():
+            layout.addWidget(self.attention)
+        self.attention.hide()
         self.toolbar.paused.connect(self._pause)
         self.refreshed.connect(self._enable_start)
         QShortcut(QKeySequence("Space"), self).activated.connect(self.start_pictures.click)
@@ -59,7 +66,7 @@ class SessionPage(LiveView):
         self._resting = self._unfinished = False
         self.presenter = Child([*self._plan.presenter, *arguments], self)
         self.presenter.said.connect(self._heard)
-        self.presenter.warned.connect(self.notice.warn)
+        self.presenter.warned.connect(self._warned)
         self.presenter.ended.connect(self._run_out)
 
     def _send(self, command: str) -> None:
@@ -86,6 +93,20 @@ class SessionPage(LiveView):
         elif self._interrupted and self.session.hears_markers:
             self._send("go")
 
+    def _warned(self, line: str) -> None:
+        if not line.startswith(HEADING):
+            self.notice.warn(line)
+        elif self._plan.choices.source is Source.SIMULATED:
+            self._show_attention(f"{line.partition('.')[0]}. A simulated participant has no keys: try ← and →.", "")
+        else:
+            self._show_attention(f"⚠ {line}", f"background: {ALERT}; color: {DARK.window}")
+
+    def _show_attention(self, line: str, style: str) -> None:
+        """It has a line of its own, where it stands until the next question and hides no other warning."""
+        self.attention.setText(line)
+        self.attention.setStyleSheet(style)
+        self.attention.show()
+
     def _heard(self, line: str) -> None:
         if line in (RESTING, RUNNING):
             self._resting = line == RESTING
@@ -93,6 +114,8 @@ class SessionPage(LiveView):
             self._unfinished = True
             self.start_pictures.rename("Reopen the pictures")
             self.notice.warn("The pictures were closed early. Reopen them to carry on, or end the session.")
+        elif line.startswith(HEADING):
+            self._show_attention(line, "")
         elif line != RUNNING:
             self.notice.tell("The pictures wait for F5 or the space bar." if line == RESTING else line)
 

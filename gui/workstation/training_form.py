@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QProgressBar, QPushButton
+from PyQt6.QtWidgets import QCheckBox, QPlainTextEdit, QProgressBar, QPushButton
 
 from gui.widgets import side_by_side
 from gui.workstation.child import Child
 from gui.workstation.fields import Form, PathField, line, milliseconds, whole_number
+from gui.workstation.recording_list import RecordingList
 from realtime.store.layout import first_free
 
 _EPOCH = re.compile(r"Epoch (\d+) of (\d+)")
@@ -20,7 +21,7 @@ class TrainingForm(Form):
     busy = pyqtSignal(bool)
 
     def __init__(self) -> None:
-        self.add, self.offset = QPushButton(), milliseconds()
+        self.recordings, self.offset = RecordingList(), milliseconds()
         self.table, self.backbone = PathField("the stimulus table of these recordings"), line("RN50, or timm:NAME")
         self.fine_tune, self.start_from = (
             QCheckBox("Fine-tune a model, which needs less EEG"),
@@ -35,7 +36,7 @@ class TrainingForm(Form):
             QPushButton("Decode with it  →"),
         )
         rows = {
-            "Recordings": self.add,
+            "Recordings": self.recordings,
             "Pictures": self.table,
             "Display offset": self.offset,
             "Image backbone": self.backbone,
@@ -46,20 +47,21 @@ class TrainingForm(Form):
             "Epochs": self.epochs,
             " ": side_by_side(self.train, self.cancel, self.use),
         }
-        super().__init__("Your own model", "Training runs beside this window. Validation picks the best epoch.", rows)
+        super().__init__("Your own model", "Train one on this session, and on others with the same pictures.", rows)
         self.rows.addRow(self.progress)
         self.rows.addRow(self.log)
-        self._recordings: list[Path] = []
         self._folder = self._out = Path()
         self.child: Child | None = None
-        self.add.clicked.connect(self._add_recordings)
+        self.recordings.changed.connect(self._enable)
+        self.recordings.failed.connect(self.failed)
         self.train.clicked.connect(self._train)
         self.cancel.clicked.connect(self.stop)
         self.use.clicked.connect(lambda: self.trained.emit(self._out))
         self.fine_tune.toggled.connect(self._enable)
 
-    def offer(self, folder: Path, recordings: list[Path], table: Path | None, model: str, backbone: str) -> None:
-        self._folder, self._recordings = folder, recordings
+    def offer(self, folder: Path, table: Path | None, model: str, backbone: str) -> None:
+        self._folder = folder
+        self.recordings.start_with(folder)
         self.table.edit.setText(str(table or ""))
         self.start_from.edit.setText(model)
         self.backbone.setText(backbone)
@@ -77,19 +79,12 @@ class TrainingForm(Form):
         self._enable()
 
     def _enable(self) -> None:
-        self.add.setText(f"{len(self._recordings)} chosen. Add more…")
-        self.train.setEnabled(self.child is None and bool(self._recordings))
+        self.recordings.setEnabled(self.child is None)
+        self.train.setEnabled(self.child is None and bool(self.recordings.paths()))
         self.cancel.setEnabled(self.child is not None)
         self.busy.emit(self.child is not None)
         self.start_from.setEnabled(self.fine_tune.isChecked())
         self.backbone.setEnabled(not self.fine_tune.isChecked())
-
-    def _add_recordings(self) -> None:
-        chosen = map(
-            Path, QFileDialog.getOpenFileNames(self, "Recordings of the same pictures", str(self._folder.parent))[0]
-        )
-        self._recordings = list(dict.fromkeys([*chosen, *self._recordings]))
-        self._enable()
 
     def _train(self) -> None:
         if not self.table.text():
@@ -105,7 +100,7 @@ class TrainingForm(Form):
         recipe += [f"--display-offset={self.offset.value()}"] if self.offset.value() else []
         recipe += ["--epochs", str(self.epochs.value())] if self.epochs.value() else []
         self.child = Child(
-            ["train", *self._recordings, "--stimuli", self.table.text(), "--out", self._out, *recipe], self
+            ["train", *self.recordings.paths(), "--stimuli", self.table.text(), "--out", self._out, *recipe], self
         )
         self.child.said.connect(self._heard)
         self.child.warned.connect(self._heard)

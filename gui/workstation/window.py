@@ -9,6 +9,7 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QCloseEvent, QGuiApplication
 from PyQt6.QtWidgets import QFileDialog, QStackedWidget, QVBoxLayout, QWidget
 
+from gui.asking import END_SESSION, CloseGuard, Question, withdraw_questions
 from gui.theme import DARK, LIGHT, apply_theme, theme, toggle_theme
 from gui.widgets import Notice
 from gui.workstation.check_page import CheckPage
@@ -16,17 +17,22 @@ from gui.workstation.child import Child
 from gui.workstation.done_page import DonePage
 from gui.workstation.session_page import SessionPage
 from gui.workstation.setup_page import SetupPage
-from realtime.diagnostics.monitor import SignalMonitor, StreamLister
+from realtime.diagnostics.monitor import StreamLister
 from realtime.errors import UserError
-from realtime.guided.choices import Choices, Source, load_choices, save_choices
-from realtime.guided.plan import Plan, make_plan, sessions_folder, stimulus_table
+from realtime.guided.choices import Choices, Source, load_choices, save_choices, sessions_folder
+from realtime.guided.pictures import stimulus_table
+from realtime.guided.plan import Plan, make_plan
 from realtime.live.feed import Feed
 from realtime.messages import heard_by
 from realtime.store.layout import first_free
+from realtime.store.settings import read_settings
 
 log = logging.getLogger(__name__)
 
 _POLL_MS = 200
+_STOP_TRAINING = Question(
+    "Stop the training?", "Closing the window stops it, and its model will not be finished.", "&Stop and close"
+)
 
 
 class Workstation(QWidget):
@@ -47,7 +53,7 @@ class Workstation(QWidget):
         with heard_by(self._messages.notices.append):
             self._lister = StreamLister()
         self._plan: Plan | None = None
-        self._monitor: SignalMonitor | None = None
+        self._guard = CloseGuard(self, self._at_stake)
         self._source: Child | None = None
         self._connect()
         self.setup.fill(self._choices)
@@ -62,32 +68,40 @@ class Workstation(QWidget):
         self._turn_to(self.done)
 
     def close_soon(self) -> None:
-        """A signal handler may call it."""
-        QTimer.singleShot(0, self.close)
+        """It asks nothing. A signal handler may call it."""
+        QTimer.singleShot(0, self._guard.close_unasked)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self._timer.stop()
         if self.running is not None:
             self.running.shut_down()
-        self._leave_check()
+        self.check.stop()
         self._lister.close()
         for child in self.findChildren(Child):
             child.stop()
+
+    def _at_stake(self) -> Question | None:
+        if self.running is not None and not self.running.session.ended:
+            return END_SESSION
+        return _STOP_TRAINING if self.done.training.child is not None else None
 
     def _connect(self) -> None:
         for signal, step in (
             (self.setup.go.clicked, self._begin_check),
             (self.setup.demo.clicked, lambda: Child(["demo"], self).ended.connect(self._show_error)),
-            (self.setup.earlier.clicked, self._choose_session),
+            (self.setup.earlier.clicked, lambda: self._choose_session(self.open_session)),
+            (self.setup.review.clicked, lambda: self._choose_session(self._review)),
+            (self.done.review.clicked, lambda: self._review(self.done.folder)),
             (self.setup.make_gallery.clicked, self._make_gallery),
             (self.setup.theme.clicked, self._change_theme),
             (self.check.back.clicked, self._back),
-            (self.check.go.clicked, self._begin_session),
+            (self.check.accepted, self._begin_session),
             (self.done.again.clicked, self._back),
             (self.done.measured, self._take_offset),
         ):
             signal.connect(lambda *_, step=step: self._guarded(step))
         self.done.told.connect(partial(self.notice.tell, now=True))
+        self.check.markers.failed.connect(self.notice.warn)
         self.done.failed.connect(self.notice.warn)
         self.done.training.trained.connect(self._use_model)
         self.done.learnt.connect(self._use_model)
@@ -105,10 +119,6 @@ class Workstation(QWidget):
 
     def _poll(self) -> None:
         self.setup.offer(self._lister.streams)
-        if self._monitor is not None:
-            self.check.show_monitor(self._monitor)
-            if self._choices.source is Source.RECORDING and self._monitor.problem is None:
-                self.check.go.setEnabled(True)  # a short one may have run out, and starts over
         if self.running is None:
             self.notice.take(self._messages)
 
@@ -118,7 +128,7 @@ class Workstation(QWidget):
         self.pages.setCurrentWidget(page)
 
     def _recall(self) -> None:
-        self._choices = load_choices()
+        self._choices = load_choices().model_copy(update={"participant": self._choices.participant})
         self.setup.fill(self._choices)
 
     def _take_offset(self) -> None:
@@ -142,11 +152,9 @@ class Workstation(QWidget):
         self._plan = plan = make_plan(self._choices, windowed=len(QGuiApplication.screens()) < 2)
         self._turn_to(self.check)
         self._start_source(plan)
-        setup = plan.setup
-        self._monitor = SignalMonitor(
-            plan.rig, None if setup is None or setup.needs_stream else setup.model.manifest.spec
-        )
-        self.check.show_monitor(self._monitor)
+        if self._source is not None:
+            self._source.said.connect(self.notice.tell)
+        self.check.begin(plan)
 
     def _start_source(self, plan: Plan) -> None:
         if self._source is not None:
@@ -155,20 +163,15 @@ class Workstation(QWidget):
         if self._source is not None:
             self._source.ended.connect(self._show_error)
 
-    def _leave_check(self) -> None:
-        if self._monitor is not None:
-            self._monitor.close()
-        self._monitor = None
-
     def _back(self) -> None:
-        self._leave_check()
+        self.check.stop()
         if self._source is not None:
             self._source.stop()
         self._turn_to(self.setup)
 
     def _begin_session(self) -> None:
         assert self._plan is not None
-        self._leave_check()
+        self.check.stop()
         if self._choices.source is Source.RECORDING:
             self._start_source(self._plan)  # the check has used up its beginning
         self.running = SessionPage(self._plan, self._source)
@@ -179,6 +182,7 @@ class Workstation(QWidget):
     def _end_session(self) -> None:
         page, self.running = self.running, None
         assert page is not None
+        withdraw_questions(self)
         if page.audience:
             page.set_audience(False)
         page.shut_down()
@@ -189,9 +193,14 @@ class Workstation(QWidget):
         page.session.result()
         self.open_session(page.session.out)
 
-    def _choose_session(self) -> None:
+    def _choose_session(self, use: Callable[[Path], None]) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "A session's folder", str(sessions_folder(self._choices))):
-            self.open_session(Path(folder))
+            use(Path(folder))
+
+    def _review(self, folder: Path) -> None:
+        read_settings(folder)
+        self.notice.tell(f"The review of {folder.name} opens in a window of its own.", now=True)
+        Child(["review", folder], self).ended.connect(self._show_error)
 
     def _use_model(self, model: Path) -> None:
         self._choices = self._choices.model_copy(update={"backbone": self.done.training.backbone.text() or "RN50"})
@@ -200,9 +209,8 @@ class Workstation(QWidget):
 
     def _make_gallery(self) -> None:
         self._remember()
-        if not self._choices.pictures:
+        if not self._choices.pictures or (table := stimulus_table(self._choices)) is None:
             raise UserError("A gallery is made from pictures. Choose them first.")
-        table = stimulus_table(self._choices)
         out = first_free(sessions_folder(self._choices) / "galleries" / f"{Path(self._choices.pictures).stem}.gallery")
 
         def ended(error: str) -> None:
@@ -214,7 +222,7 @@ class Workstation(QWidget):
         self.setup.make_gallery.setEnabled(False)
         self.notice.tell("Making the gallery…", now=True)
         child = Child(
-            ["gallery", table, *(["--model", model] if (model := self._choices.model) else []), "--out", out], self
+            ["gallery", table.path, *(["--model", model] if (model := self._choices.model) else []), "--out", out], self
         )
         child.said.connect(self.notice.tell)
         child.ended.connect(ended)

@@ -24,8 +24,10 @@ class Choices(Frozen):
     """Paths and names are as they were typed; an empty one was not given.
 
     With no `model`, a session learns from its pictures, unless `learn` says otherwise. With one, only if it says so.
+    With `by_class`, the subfolders of a folder of pictures are its candidates.
     """
 
+    participant: str = ""
     source: Source = Source.AMPLIFIER
     recording: str = ""
     rig: Rig = Rig()
@@ -35,6 +37,7 @@ class Choices(Frozen):
     learn: bool | None = None
     gallery: str = ""
     pictures: str = ""
+    by_class: bool = True
     calibration_trials: int = 50
     present: bool = False
     paradigm: Paradigm = Paradigm()
@@ -48,6 +51,14 @@ class Choices(Frozen):
     def learns(self) -> bool:
         known = bool(self.pictures) or self.model == "demo"
         return known and (not self.model if self.learn is None else self.learn)
+
+    @property
+    def presents(self) -> bool:
+        return self.source is Source.SIMULATED or (self.present and self.source is Source.AMPLIFIER)
+
+
+def sessions_folder(choices: Choices) -> Path:
+    return Path(choices.sessions or Path.home() / "bicap-sessions").expanduser().absolute()
 
 
 def choices_file() -> Path:
@@ -67,7 +78,7 @@ def load_choices() -> Choices:
 
 
 def save_choices(choices: Choices) -> None:
-    """Bad electrodes belong to one participant, and are not kept."""
-    choices = choices.model_copy(update={"rig": choices.rig.model_copy(update={"bad": ()})})
+    """The participant and their bad electrodes are not kept, so that the next person gets neither."""
+    choices = choices.model_copy(update={"participant": "", "rig": choices.rig.model_copy(update={"bad": ()})})
     choices_file().parent.mkdir(parents=True, exist_ok=True)
     write_atomically(choices_file(), choices.model_dump_json(indent=1, exclude_defaults=True).encode())

@@ -1,24 +1,30 @@
 """Turns the guided session's choices into a setup, and into the commands of its helper processes."""
 
-import hashlib
 import os
 import secrets
-from dataclasses import dataclass
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from realtime.decoding.options import DecodingOptions
 from realtime.eeg.rig import Rig
-from realtime.errors import UserError
-from realtime.files import require_writable_folder, write_atomically
-from realtime.guided.choices import Choices, Source
+from realtime.errors import UserError, listing
+from realtime.files import require_writable_folder
+from realtime.guided.choices import Choices, Source, sessions_folder
+from realtime.guided.pictures import stimulus_table
+from realtime.learning.blank import PRESET as LEARNT_PRESET
 from realtime.models.model import load_model
 from realtime.presentation.settings import MARKER_STREAM
 from realtime.recordings.reading import require_recordings
 from realtime.simulation import watcher
-from realtime.simulation.stimuli import write_gallery_table
-from realtime.stimuli.pictures import folder_candidates
-from realtime.stimuli.table import read_stimulus_table, table_bytes
+from realtime.stimuli.table import StimulusTable
+from realtime.store.layout import first_free
 from realtime.store.setup import Setup
+
+# Windows allows a whole path 260 characters.
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -28,40 +34,31 @@ class Plan:
     A new presentation also takes `paradigm`.
     """
 
+    choices: Choices
     setup: Setup | None
     rig: Rig
-    table: Path | None
-    sessions: Path
+    table: StimulusTable | None
     source: list[str]
     presenter: list[str]
     paradigm: list[str]
 
+    def new_folder(self) -> Path:
+        """A name that is free, from the participant and the time."""
+        parts = (folder_name(self.choices.participant), f"{datetime.now():%Y-%m-%d_%H-%M-%S}")
+        return first_free(sessions_folder(self.choices) / "_".join(filter(None, parts)))
 
-def sessions_folder(choices: Choices) -> Path:
-    return Path(choices.sessions or Path.home() / "bicap-sessions").expanduser().absolute()
 
-
-def stimulus_table(choices: Choices) -> Path | None:
-    """A folder of pictures gets a table, kept with the sessions. The demo model brings its own pictures."""
-    tables = sessions_folder(choices) / "stimuli"
-    if not choices.pictures:
-        own = choices.model == "demo" and _presents(choices)
-        return write_gallery_table(load_model("demo").gallery, tables / "demo") if own else None
-    if not (pictures := Path(choices.pictures).expanduser().absolute()).is_dir():
-        return read_stimulus_table(pictures).path
-    content = table_bytes((n, one.pictures[0], one.id) for n, one in enumerate(folder_candidates(pictures), 1))
-    # The name follows the content, so that a changed folder never alters an earlier session's table.
-    table = tables / f"{pictures.name}-{hashlib.sha256(content).hexdigest()[:8]}.csv"
-    tables.mkdir(parents=True, exist_ok=True)
-    write_atomically(table, content)
-    return table
+def folder_name(participant: str) -> str:
+    """The name's letters and digits, in any script. With no dot, and the time after it, it is no device of Windows."""
+    letters = unicodedata.normalize("NFC", participant)
+    words = "".join(c if unicodedata.category(c)[0] in "LMN" or c == "_" else " " for c in letters).split()
+    return "-".join(words)[:_LONGEST_NAME]
 
 
 def make_plan(choices: Choices, *, windowed: bool) -> Plan:
-    sessions = sessions_folder(choices)
-    require_writable_folder(sessions)
-    table, rig, source = stimulus_table(choices), choices.rig, []
-    present = _presents(choices)
+    require_writable_folder(sessions_folder(choices))
+    stimuli, rig, source = stimulus_table(choices), choices.rig, []
+    present, table = choices.presents, None if stimuli is None else stimuli.path
     if present and table is None:
         raise UserError("There are no pictures to present. Choose a folder of pictures, or a stimulus table.")
     if choices.source is Source.SIMULATED:
@@ -78,11 +75,15 @@ def make_plan(choices: Choices, *, windowed: bool) -> Plan:
     if present:
         rig = rig.model_copy(update={"markers": MARKER_STREAM})
     presenter = (_presenter(choices, windowed), _paradigm(choices, table)) if present else ([], [])
-    return Plan(_setup(choices, table), rig, table, sessions, source, *presenter)
+    return Plan(choices, _setup(choices, table), rig, stimuli, source, *presenter)
 
 
-def _presents(choices: Choices) -> bool:
-    return choices.source is Source.SIMULATED or (choices.present and choices.source is Source.AMPLIFIER)
+def model_to_fine_tune(source: str) -> str:
+    """A session's model if training can start from it. It cannot from one that is gone, or that a session learnt."""
+    with suppress(UserError):
+        if source and load_model(source).manifest.provenance.preset != LEARNT_PRESET:
+            return source
+    return ""
 
 
 def _setup(choices: Choices, table: Path | None) -> Setup | None:
@@ -95,8 +96,11 @@ def _setup(choices: Choices, table: Path | None) -> Setup | None:
         model, gallery, table, DecodingOptions(calibration_trials=choices.calibration_trials, learn=learn)
     )
     if table is not None and not setup.truth:
-        raise UserError("None of these pictures is in the model's gallery. Make a gallery from them, or choose one.")
-    return setup
+        raise UserError(
+            f"None of these candidates is in the model's gallery, which has {listing(setup.gallery.ids, 3)}. "
+            "Make a gallery from them, or choose one."
+        )
+    return replace(setup, participant=choices.participant or None)
 
 
 def _presenter(choices: Choices, windowed: bool) -> list[str]:

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,9 +78,10 @@ def read_stimulus_table(path: Path) -> StimulusTable:
 
 
 def table_bytes(rows: Iterable[tuple[object, Path, str]]) -> bytes:
-    """A stimulus table from each marker, its picture and its id. An id that the file's name gives needs no label."""
-    text = io.StringIO()
-    cells = ((marker, image, "" if name == image.stem else name) for marker, image, name in rows)
+    """A stimulus table from each marker, its picture and its id. A lone picture's own name needs no label."""
+    text, rows = io.StringIO(), list(rows)
+    counts = Counter(marker for marker, _, _ in rows)
+    cells = ((m, image, "" if name == image.stem and counts[m] == 1 else name) for m, image, name in rows)
     csv.writer(text).writerows([("marker", "image", "label"), *cells])
     return text.getvalue().encode()
 

@@ -1,6 +1,6 @@
 """Shows which picture a person is looking at, from their EEG, while they look. See docs/api.md.
 
-The names in `__all__` are the Python API. Each is loaded when it is first used, and only `train` needs torch.
+The names in `__all__` are the Python API. Each is loaded when it is first used. Only `train` and `study` need torch.
 """
 
 from importlib import import_module
@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from bicap.api.pipeline import Pipeline
     from bicap.api.running import Running, live
     from bicap.api.session import Session, open_session
+    from bicap.api.studies import study
     from bicap.api.training import train
 
 __all__ = [
     "Model", "Pipeline", "Running", "Session", "UserError",
-    "decode", "live", "load_model", "open_session", "results", "train",
+    "decode", "live", "load_model", "open_session", "results", "study", "train",
 ]  # fmt: skip
 
 _MODULES = {
     "Model": "model", "Pipeline": "pipeline", "Running": "running", "Session": "session", "decode": "decoding",
-    "live": "running", "load_model": "model", "open_session": "session", "results": "following", "train": "training",
+    "live": "running", "load_model": "model", "open_session": "session", "results": "following", "study": "studies",
+    "train": "training",
 }  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -67,8 +67,7 @@ class DatasetArguments(RigArguments, total=False):
     stimuli: File | None
 
 
-class TrainingArguments(DatasetArguments, total=False):
-    out: File | None
+class RecipeArguments(TypedDict, total=False):
     backbone: str | None
     preset: str | None
     epochs: Count | None
@@ -79,9 +78,13 @@ class TrainingArguments(DatasetArguments, total=False):
     channels: Names | None
     early: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
     gallery: File | None
-    resume: bool | None
     seed: Annotated[int, Field(ge=0, le=2**31)]
     device: Device
+
+
+class TrainingArguments(RecipeArguments, DatasetArguments, total=False):
+    out: File | None
+    resume: bool | None
 
 
 def checked(kind: type[_Arguments], given: Mapping[str, Any]) -> _Arguments:

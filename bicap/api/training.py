@@ -1,7 +1,8 @@
 """`bicap.train`."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -39,15 +40,22 @@ def train(data: Eeg, *, init: Model | File | None = None, **arguments: Unpack[Tr
     `stimuli` says which picture each marker stands for. With `out`, the model and its checkpoint are written there.
     After Ctrl-C, the `KeyboardInterrupt` has the best so far as its `model`. With `out`, `resume` then continues.
     """
-    try:
+    with needing_training():
         trained = train_and_tell(data, init, arguments)
+    if trained.interrupted:
+        raise TrainingInterrupted(trained.model)
+    return trained.model
+
+
+@contextmanager
+def needing_training() -> Iterator[None]:
+    """A package of the `[train]` extra that is not installed becomes an error with its remedy."""
+    try:
+        yield
     except ModuleNotFoundError as error:
         if remedy := missing_for_training(error):
             raise UserError(remedy) from error
         raise
-    if trained.interrupted:
-        raise TrainingInterrupted(trained.model)
-    return trained.model
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ class Trained:
 
 def train_and_tell(data: Eeg, init: Model | File | None, arguments: Mapping[str, Any]) -> Trained:
     given, start = checked(TrainingArguments, arguments), None if init is None else model_content(init)
-    preset = _preset(given, start)
+    preset = preset_from(given, start)
     source = _source(data_from(data), given, preset, start)
     gallery, out, seed = path_in(given, "gallery"), path_in(given, "out"), given.get("seed", 0)
     candidates = source.candidates if gallery is None else read_candidates(gallery)
@@ -132,7 +140,7 @@ def _prepare(written: list[Path], state: Path | None, *, resume: bool) -> None:
         raise UserError(f"There is nothing to resume, since {state} does not exist. Leave out --resume.")
 
 
-def _preset(given: Mapping[str, Any], init: models.Model | None) -> Preset:
+def preset_from(given: Mapping[str, Any], init: models.Model | None) -> Preset:
     # These flags describe BI-Cap's training, and the published data sets go with the papers' recipes.
     descent = any(given.get(name) for name in ("dataset", "encoder", "epochs", "layers"))
     if init is None:
@@ -164,6 +172,10 @@ def _source(data: list[Data], given: Mapping[str, Any], preset: Preset, init: mo
         return things_source(dataset, given.get("channels"), spec)
     if "stimuli" not in (given := with_bids_stimuli(given, data)):
         raise UserError("Recordings need --stimuli TABLE. For a THINGS folder, add --dataset.")
+    return recordings_source(data, Path(given["stimuli"]), rig_from(given), spec or cutting_from(given, preset))
+
+
+def cutting_from(given: Mapping[str, Any], preset: Preset) -> SpecRequest:
     request = SpecRequest(given.get("window"), given.get("band"), preset.band_hz, given.get("channels"))
     check_window_and_band(request.window_s or DEFAULT_WINDOW_S, request.band_hz or preset.band_hz)
-    return recordings_source(data, Path(given["stimuli"]), rig_from(given), spec or request)
+    return request

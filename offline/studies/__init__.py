@@ -1,0 +1,1 @@
+"""`bicap study`: from recordings to a cross-validated group result."""

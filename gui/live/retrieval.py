@@ -49,6 +49,7 @@ class RetrievalPanel(Panel):
                 grid.setColumnStretch(column + place, _SMALL if place else _LARGE)
             column += len(widgets) + 1
             grid.setColumnMinimumWidth(column - 1, _GAP_PX * (heading is not groups[-1][0]))
+        grid.setColumnStretch(column - 1, 0 if self.ranking else TOP * _LARGE)
 
     def show_early(self, early: Early | None, trial: Trial | None) -> None:
         """Its frame is dotted until it has its `trial` record. At a fast pace it is ahead of the other cards."""

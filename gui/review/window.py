@@ -11,6 +11,7 @@ from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QHBoxLayout, QStackedLayout, QTabBar, QVBoxLayout, QWidget
 
 from gui.application import size_window
+from gui.asking import CloseGuard, Question
 from gui.review.again import DecodeAgain
 from gui.review.analysis import AnalysisPage
 from gui.review.answers import Answers
@@ -29,6 +30,7 @@ from realtime.scoring.summaries import Summary
 log = logging.getLogger(__name__)
 
 _POLL_MS = 100
+_STOP_DECODING = Question("Stop decoding?", "The new folder will be incomplete.", "&Stop and close")
 
 
 class ReviewWindow(QWidget):
@@ -49,6 +51,7 @@ class ReviewWindow(QWidget):
         size_window(self)
         self.setWindowTitle(f"bicap-live: {folder.resolve().name}")
         self.again = DecodeAgain(review, self)
+        self._guard = CloseGuard(self, lambda: None if self.again.child is None else _STOP_DECODING)
         self.stepper.filters[Selection.WRONG].setEnabled(review.judged)
         self.stepper.filters[Selection.REFUSED].setEnabled(bool(review.trials))
         self.trials.moved.connect(self._show_trial)
@@ -69,10 +72,10 @@ class ReviewWindow(QWidget):
         self._timer.start(_POLL_MS)
 
     def shut(self) -> None:
-        """Close it and the results that were opened from it, and end any decoding."""
+        """Close it and the results that were opened from it, and end any decoding unasked."""
         for result in self.results:
             result.shut()
-        self.close()
+        self._guard.close_unasked()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self.again.stop()

@@ -37,6 +37,7 @@ def load(review: Review) -> Iterator[Loaded]:
     summary = saved.summary or recounted(
         review, "simulated" if simulated else "real" if eeg.stretches else "unverified"
     )
+    summary = summary.model_copy(update={"simulated": summary.simulated or simulated})
     loaded = Loaded(eeg, trials, summary, _typical_uv(review, trials, eeg), tuple(eeg.missing))
     yield loaded
     if saved.settings.model_id is None and eeg.stretches:

@@ -43,8 +43,8 @@ class Stretch:
             wanted_s = onset_s - part.rig.display_offset_ms / 1000
             for index in np.flatnonzero(np.abs(part.onsets_s - wanted_s) < 1 / sfreq).tolist():
                 stamps_s = wanted_s + (np.arange(part.samples.shape[1]) - part.onset_row) / sfreq
-                markers = (Marker(wanted_s, part.markers[index]),)
-                yield Recording(part.path, part.stream, part.samples[index], stamps_s, markers, 0.0, part.rig), onset_s
+                own = (Marker(wanted_s, part.markers[index]),)
+                yield Recording(part.path, part.stream, part.samples[index], stamps_s, own, 0.0, part.rig), onset_s
             return
         for first, stop in pairwise(self._steps_back):
             stamps_s = part.stamps_s[first:stop]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from realtime.calibration.balancing import balance
 from realtime.calibration.calibrator import Calibration, Calibrator
 from realtime.calibration.candidates import Candidates
 from realtime.calibration.default import DefaultCalibration
@@ -71,3 +72,18 @@ class LikelihoodCalibrator(Calibrator):
         share = 0.0 if selection is Selection.FEW else len(rows) / (len(rows) + _TRIALS_TO_CENTRE)
         centring = Whitener.shift(share * rows.mean(axis=0))
         return DefaultCalibration(self._candidates, centring, self._penalty, 1.0, 1.0, 0.0)
+
+
+class SummedLikelihoods(Calibrator):
+    """For the batches of a session that learns, whose rows are log-likelihoods already.
+
+    Unlikely candidates have the widest scores there, so a hub penalty would bury the right ones.
+    """
+
+    def prepare(self, rows: np.ndarray) -> np.ndarray:
+        return rows.astype(np.float32)
+
+    def batch(self, rows: np.ndarray, shown: int | None = None) -> np.ndarray:
+        if self.method is Method.BALANCED and Selection.of(shown, rows.shape[1]) is not Selection.FEW:
+            balance(rows)
+        return rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from realtime.blas import one_thread
 from realtime.calibration.calibrator import Calibrator
-from realtime.calibration.settings import Method
+from realtime.calibration.likelihood import SummedLikelihoods
 from realtime.decoding.inputs import Candidates
 from realtime.decoding.jobs import start
 from realtime.decoding.outputs import Embedded, Result
@@ -89,7 +89,7 @@ class Refiner:
         while self._running and (len(self._running) > most_running or self._running[0][2].done()):
             after_trial, rows, job = self._running.popleft()
             if (error := job.exception()) is not None:
-                log.error("Refinement failed after trial %d: %s", after_trial, error, exc_info=error)
+                log.error("The answers could not be revised after trial %d: %s", after_trial, error, exc_info=error)
                 continue
             for row, (top, scores) in zip(rows, job.result(), strict=True):
                 if row.fresh or top[0] != row.given:
@@ -111,7 +111,7 @@ class Refiner:
             shown = len({row.latest.marker for row in rows})
             calibrator, ids = self.candidates.calibrator, self.candidates.gallery.ids
             if self._from_scores:
-                calibrator = Calibrator(len(ids), calibrator.method if calibrator.adaptive else Method.DEFAULT)
+                calibrator = SummedLikelihoods(len(ids), calibrator.method)
             job = start(self._executor, partial(_rank, calibrator, ids, rows, shown if shown > 1 else None))
             self._running.append((self._last_trial, rows, job))
 

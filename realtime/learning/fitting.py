@@ -16,7 +16,7 @@ from realtime.learning.blank import is_blank
 from realtime.learning.export import History, learnt_model
 from realtime.learning.knowledge import Experts, Knowledge, Lesson
 from realtime.learning.labels import PictureDigests
-from realtime.learning.weighing import Entry, Weights, first_weights, weigh
+from realtime.learning.weighing import Entry, Weights, at_latest_scale, first_weights, weigh
 from realtime.models.early import added
 from realtime.models.model import Model, Validation
 from realtime.person.fit import Fitter, PersonFit, Stored
@@ -82,7 +82,8 @@ class Fits:
         knowledge = self._knowledge = self._updated(job)
         experts = knowledge.solve()
         prior = first_weights(with_model=not is_blank(self._model))
-        weights, early = weigh(job.record, prior), weigh(job.early_record, Weights(prior.sources[:2])).sources
+        weights = weigh(at_latest_scale(job.record), prior)
+        early = weigh(at_latest_scale(job.early_record), Weights(prior.sources[:2])).sources
         if not job.save:
             return Fit(experts, weights, early, None)
         history = History(knowledge.count, job.markers, self._digests.of(list(job.markers)), _validation(job))

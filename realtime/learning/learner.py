@@ -117,9 +117,9 @@ class SessionLearner:
             self._note(result, epoch)
             return Result(trial)
         sources, embedding = self._score(result, epoch, calibration)
-        scores = self._weights.sources @ sources
+        scores = self._credit * self._weights.sources @ sources
         scores = (scores - scores.mean()).astype(np.float32)
-        trial, pooled, repetitions = self._pool.answer(result.trial, scores, self._weights.persistence, self._credit)
+        trial, pooled, repetitions = self._pool.answer(result.trial, scores, self._weights.persistence)
         early = None if early is None else self.rescore.sources(result.epoch, early)
         if (shown := self._note(result, epoch)) is not None:
             if early is not None:

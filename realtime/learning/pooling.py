@@ -25,19 +25,16 @@ class Pool:
         self._ids, self._threshold = ids, threshold
         self._repetitions = Repetitions(min(_MOST_SUMS // len(ids), MAX_STIMULI))
 
-    def answer(
-        self, trial: Trial, scores: np.ndarray, persistence: float, credit: float
-    ) -> tuple[Trial, np.ndarray, int]:
-        """The trial with its answers, and its stimulus's mean scores with their count. `credit` scales confidence."""
+    def answer(self, trial: Trial, scores: np.ndarray, persistence: float) -> tuple[Trial, np.ndarray, int]:
+        """The trial with its answers, and the mean scores of its stimulus with their count."""
         means = self._repetitions.add(trial.marker, scores)
-        single = self._answer(scores, 1, credit)
-        pooled = self._answer(means.mean, means.count, credit * float(independent_trials(means.count, persistence)))
+        single, pooled = self._answer(scores, 1, persistence), self._answer(means.mean, means.count, persistence)
         groups = tuple(Group(size, self._names(top_indices(mean, TOP))) for size, mean in means.groups.items())
         return replace(trial, answer=single, accumulated=pooled, groups=groups), means.mean, means.count
 
-    def _answer(self, scores: np.ndarray, count: int, sharpness: float) -> Answer:
+    def _answer(self, scores: np.ndarray, count: int, persistence: float) -> Answer:
         best = top_indices(scores, TOP)
-        chances = softmax(scores.astype(np.float64) * sharpness)[best]
+        chances = softmax(scores.astype(np.float64) * independent_trials(count, persistence))[best]
         return Answer(
             top=self._names(best),
             scores=tuple(scores[best].tolist()),

@@ -33,7 +33,7 @@ class TrackRecord:
 
     @property
     def credit(self) -> float:
-        """Multiplies the scores from which confidence is taken."""
+        """Multiplies the scores, so it sets their confidence, and how much they count among repetitions."""
         return float(np.interp(self._z, (_NO_CREDIT_Z, _FULL_CREDIT_Z), (LEAST_SHARPNESS, 1.0)))
 
     @property

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from realtime.matrices import TINY
+
 RECORD_TRIALS = 800
 _HALF_LIFE_TRIALS = 300
 _MOST_RIVALS = 127
@@ -16,6 +18,7 @@ _PRIOR_SD = 0.5
 _LEAST_WEIGHT = 0.02
 _PERSISTENCES = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0])
 _PRIOR_SHOWINGS = 5
+_TRIALS_PER_SCALE = 25
 
 
 class Entry(NamedTuple):
@@ -52,6 +55,18 @@ def entry(scores: np.ndarray, shown: int, pooled: np.ndarray, repetitions: int) 
     rivals = np.arange(1, count, -(-(count - 1) // _MOST_RIVALS))
     columns = (shown + np.append(0, rivals)) % count
     return Entry(columns, scores[:, columns].astype(np.float32), pooled[columns].astype(np.float32), repetitions)
+
+
+def at_latest_scale(record: Sequence[Entry]) -> list[Entry]:
+    """Models that knew few trials gave far too large scores. As they are, they would hold the weights down for long."""
+    if not record:
+        return []
+    variances = np.array([one.scores.var(axis=1) for one in record])
+    ages = np.arange(len(record))[::-1] // _TRIALS_PER_SCALE
+    spreads = np.sqrt([variances[ages == age].mean(axis=0) for age in range(ages[0] + 1)])
+    factors = np.minimum(spreads[0] / (spreads + TINY), 1)
+    factors[:, 0] = 1  # the model's own scores do not change as the session learns
+    return [one._replace(scores=one.scores * factors[age, :, None]) for one, age in zip(record, ages, strict=True)]
 
 
 def independent_trials(repetitions: np.ndarray | int, persistence: float) -> np.ndarray | float:

@@ -14,6 +14,7 @@ from realtime.eeg.stream import Marker
 from realtime.epochs.outcomes import Status
 from realtime.learning import fitting
 from realtime.learning.learner import NOTHING_LEARNT
+from realtime.learning.weighing import at_latest_scale, entry, first_weights, weigh
 from realtime.models.model import load_model
 from realtime.stimuli.table import read_stimulus_table
 from tests.learning.conftest import on_posterior
@@ -148,3 +149,19 @@ def test_the_saved_model_serves_a_later_session_without_labels(learnt, six_pictu
     truth = {marker: stimulus.id for marker, stimulus in read_stimulus_table(six_pictures).stimuli.items()}
     assert top1([record for record in records if hasattr(record, "status")], truth) > 0.5
     assert any(isinstance(record, Early) for record in records)
+
+
+def test_a_revision_agrees_with_the_scores_that_it_adds_up(learnt):
+    pooled = {trial.number: trial.accumulated for trial in trials_in(learnt) if trial.accumulated}
+    revisions = [output for output in learnt if isinstance(output, Revision)]
+    assert revisions and all(revision.top == pooled[revision.trial].top for revision in revisions)
+
+
+def test_the_wild_scores_of_the_first_models_do_not_hold_the_weights_down():
+    rng, record = np.random.default_rng(0), []
+    for number in range(300):
+        scores = 100 * rng.normal(size=20) if number < 25 else 2 * rng.normal(size=20) + 4 * (np.arange(20) == 0)
+        scores = np.roll(scores, number)
+        record.append(entry(np.outer([0, 1, 0], scores), number % 20, scores, 1))
+    prior = first_weights(with_model=False)
+    assert weigh(record, prior).sources[1] < 0.2 < 0.5 < weigh(at_latest_scale(record), prior).sources[1]

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _COMMANDS = (
     "demo", "live", "present", "play", "decode", "review", "report", "bids", "streams", "doctor", "photodiode",
-    "train", "export", "gallery", "evaluate", "calibrate", "simulate", "reproduce",
+    "train", "export", "gallery", "evaluate", "study", "calibrate", "simulate", "reproduce",
 )  # fmt: skip
 _REAL_TIME = (".demo", ".live", ".present", ".guided")
 _BUG, _MISTAKE, _INTERRUPTED = 1, 2, 130

@@ -1,4 +1,4 @@
-"""Write report.html into a session folder."""
+"""Write report.html into a session folder, with its tables and figures beside it."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -11,6 +11,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from realtime.reporting.exports import FOLDER
     from realtime.reporting.report import write_report
 
-    say(f"Wrote {write_report(args.folder)}.")
+    say(f"Wrote {write_report(args.folder)}. Its tables and figures are in {args.folder / FOLDER}.")

@@ -8,14 +8,16 @@ import numpy as np
 from realtime.diagnostics.quality import SPAN_S, Condition, assess
 from realtime.epochs.clock import settle
 from realtime.recordings.recording import Recording
-from realtime.reporting.plots import spectrum_plot
 
 _MOST_CHECKS = 100
 
 
 @dataclass(frozen=True)
 class SignalSection:
-    """`faults` gives, for each electrode that had any, the share of the `checks` that found each."""
+    """`faults` gives, for each electrode that had any, the share of the `checks` that found each.
+
+    `spectrum` has the frequencies, and each electrode's power at them.
+    """
 
     file: str
     stream: str
@@ -28,7 +30,7 @@ class SignalSection:
     electrodes: int
     checks: int
     faults: dict[str, dict[Condition, float]]
-    spectrum: str | None
+    spectrum: tuple[np.ndarray, np.ndarray] | None
 
 
 def signal_section(recording: Recording) -> SignalSection:
@@ -54,7 +56,7 @@ def signal_section(recording: Recording) -> SignalSection:
         electrodes=len(checks[0].names) if checks else 0,
         checks=len(checks),
         faults=faults,
-        spectrum=spectrum_plot(checks[0].hz, np.median([c.power for c in checks], axis=0)) if checks else None,
+        spectrum=(checks[0].hz, np.median([c.power for c in checks], axis=0)) if checks else None,
     )
 
 

@@ -14,7 +14,7 @@ from realtime.epochs.outcomes import Status
 from realtime.errors import UserError
 from realtime.files import sha256
 from realtime.models.gallery import Gallery
-from realtime.models.model import SHIPPED, load_model, model_path
+from realtime.models.model import SHIPPED, Model, load_model, model_path
 from realtime.recordings.reading import read_recordings
 from realtime.recordings.recording import Recording
 from realtime.scoring.summaries import Summary
@@ -143,13 +143,20 @@ class SavedSession:
                 found.append(error)
         return found
 
+    def model(self) -> Model | None:
+        """The one that it started with. None if it had none, or if its file has gone or changed."""
+        source = self.model_source
+        try:
+            return load_model(source) if sha256(model_path(source)) == self.settings.hashes.get("model") else None
+        except OSError:
+            return None
+
     def gallery(self, stage: Stage) -> Gallery | None:
         """None if its file has gone or changed."""
-        source, digest = self.model_source, self.settings.hashes.get("model")
+        if stage.path is None:
+            return None if (model := self.model()) is None else model.gallery
         try:
-            if stage.path is not None:
-                path = Path(stage.path)
-                return Gallery.from_bytes(path.read_bytes(), path) if sha256(path) == stage.sha256 else None
-            return load_model(source).gallery if sha256(model_path(source)) == digest else None
+            path = Path(stage.path)
+            return Gallery.from_bytes(path.read_bytes(), path) if sha256(path) == stage.sha256 else None
         except OSError:
             return None

@@ -83,7 +83,7 @@ def test_evaluate_and_decode_agree_at_every_count_of_repetitions(bicap, run, ses
     assert bicap("report", session.folder).status == 0
     page = (session.folder / "report.html").read_text()
     for row in report["by_repetitions"]:
-        assert f"<td>{row['repetitions']}</td><td>{row['answers']}</td><td>{100 * row['top1']:.1f} %" in page
+        assert f"<td>{row['repetitions']}</td><td>{row['answers']}</td><td>{row['top1']:.1%} (" in page
 
 
 def test_a_raw_and_a_model_in_memory_make_a_folder_that_stands_alone(raw, session, six_pictures, tmp_path):

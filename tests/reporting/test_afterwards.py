@@ -10,25 +10,35 @@ import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mne_bids
 import numpy as np
 import pytest
 
+import bicap as api
+from realtime.decoding.inputs import MarkBad, Note
 from realtime.decoding.options import DecodingOptions
+from realtime.decoding.outputs import Applied
 from realtime.eeg.rig import Rig
 from realtime.files import sha256
+from realtime.reporting.analysis import Analysis
+from realtime.scoring import wording
+from realtime.scoring.summaries import Summary
+from realtime.store.controls import plain_control
+from realtime.store.session import SavedSession
 from realtime.store.setup import Setup
 from tests.support.lab import Lab, has_recorded, has_records, listening
 from tests.support.signals import read_lines, simulated_viewing
 
-ODD_LABELS = ("<script>alert(1)</script>", "=1+1", 'tab\tand "quote"')
+ODD_LABELS = ("<script>alert(1)</script>", "=1+1", 'tab\tand "quote"', "$a_b$", "_x")
+NOTE = "<b>Sneezed</b>"
 
 
 @pytest.fixture(scope="module")
 def recorded(six_pictures, make_setup, tmp_path_factory):
     folder, gallery = tmp_path_factory.mktemp("afterwards"), make_setup().gallery
-    gallery = replace(gallery, ids=(*ODD_LABELS, *gallery.ids[3:]))
+    gallery = replace(gallery, ids=(*ODD_LABELS, *gallery.ids[5:]))
     (folder / "odd.gallery").write_bytes(gallery.to_bytes())
     with (folder / "odd.csv").open("w", newline="") as file:
         rows = [(number, six_pictures.with_name(f"{number}.webp"), gallery.ids[number - 1]) for number in range(1, 7)]
@@ -43,6 +53,9 @@ def recorded(six_pictures, make_setup, tmp_path_factory):
         lab.send(viewing.replay(0.1))
         has_recorded(session, viewing.duration_s)
         has_records(session, 60)
+    with (folder / "live" / "controls.jsonl").open("a") as file:
+        for control in (MarkBad("Fp1"), Note(NOTE)):
+            print(plain_control(Applied(control, 30)).model_dump_json(), file=file)
     return folder / "live", viewing
 
 
@@ -68,26 +81,65 @@ def test_the_report_stands_alone_and_agrees_with_the_records(recorded, bicap):
     assert all(source.startswith("data:image/") for source in page.sources)
     assert len(page.sources) > 30
     assert "script" not in page.tags
+    accuracy = Summary.model_validate(summary).accuracy
     for expected in (
-        ODD_LABELS[0],
-        "simulated EEG, 200 candidates, pictures not seen in training. Chance is 0.5 %",
-        f"1 {summary['accuracy']['answers']} {100 * summary['accuracy']['top1']:.1f} %",
+        *ODD_LABELS[:2],
+        f"Single trials: {wording.rate_in_words(accuracy.accumulated[0], 200)}",
+        "simulated EEG, 200 candidates, pictures not seen in training. Chance is 0.5%",
+        wording.verdict_in_words(accuracy),
+        wording.refused_in_words(accuracy),
+        wording.rate_in_words(accuracy.early, 200),
         f"{summary['reasons']['samples lost']} dropped samples lost",
-        "O2 flat 100.0 %",
+        "O2 flat 100.0%",
         "1 holes",
+        f"Note: {NOTE}",
+        "Fp1 marked bad",
+        "Band 1 to 18 Hz",
+        "timm:resnet18.a1_in1k",
+        "simulated-16.fif",
+        "The EEG tells the pictures apart best at",
+        "the two correlate by",
         sha256(folder / "recording.xdf"),
     ):
         assert expected in page.text
+    assert not any(words in page.text for words in ("Likely cause", "Too few trials", "very trials"))
+
+    files = folder / "report-files"
+    headline = next(csv.DictReader((files / "accuracy.csv").open(encoding="utf-8-sig")))
+    figures = [float(headline[name]) for name in ("value", "low", "high", "answers", "p_value")]
+    assert figures == [accuracy.top1, *accuracy.top1_interval, accuracy.answers, accuracy.p_value]
+    legend = {text.rpartition(" (")[0] for text in ElementTree.parse(files / "evoked.svg").getroot().itertext()}
+    assert {"=1+1", "$a_b$", "_x"} <= legend
+    assert "'=1+1" in (files / "confusions.csv").read_text("utf-8")
+    assert (files / "figures.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_a_killed_session_whose_gallery_has_gone_still_gets_a_report(recorded, bicap, tmp_path):
+def test_a_killed_session_whose_gallery_and_eeg_have_gone_keeps_its_figures(recorded, bicap, tmp_path):
     folder = shutil.copytree(recorded[0], tmp_path / "live")
-    for name in ("summary.json", "insights.npz"):
+    accuracy = Summary.model_validate_json((folder / "summary.json").read_bytes()).accuracy
+    for name in ("summary.json", "recording.xdf"):
         (folder / name).unlink()
     (folder / "controls.jsonl").write_text((folder / "controls.jsonl").read_text().replace("odd.gallery", "gone"))
     assert bicap("report", folder).status == 0
     text = Page(folder / "report.html").text
-    assert all(words in text for words in ("it was killed", "only names are shown", "The EEG is simulated"))
+    for words in ("it was killed", "only names are shown", "has no recording", "The session kept the mean of"):
+        assert words in text
+    assert wording.verdict_in_words(accuracy) in text
+    assert wording.percent(accuracy.top1, accuracy.top1_interval) in text
+    assert not (folder / "report-files" / "patterns.svg").exists()
+
+
+def test_a_live_session_that_was_fed_a_training_run_is_found_out(recorded, tmp_path):
+    folder, table = recorded[0], recorded[0].with_name("odd.csv")
+    api.decode(folder, stimuli=table, learn=True, calibration_trials=20, out=tmp_path / "learnt")
+    # Its folder is now that of a live session with the model that was learnt from this very EEG.
+    fed, model = shutil.copytree(folder, tmp_path / "fed"), tmp_path / "learnt" / "model.bicap"
+    settings = json.loads((fed / "session.json").read_text())
+    settings["sources"]["model"], settings["hashes"]["model"] = str(model), sha256(model)
+    (fed / "session.json").write_text(json.dumps(settings))
+    (note,) = Analysis(SavedSession.read(fed)).training_notes
+    assert "of these very trials" in note
+    assert Analysis(SavedSession.read(folder)).training_notes == ()
 
 
 def test_the_bids_export_is_valid_and_reads_back(recorded, bicap, tmp_path):

@@ -151,11 +151,20 @@ class Follower:
     def fit_window(self, window: list[Kept]) -> None:
         if self.fitter is not None:
             self.use(self.fitter.fit(list(self.recent().values()), self.latest, afresh=True))
+            if not self.latest.channels.fitted:
+                self._forget_gains()
         elif self._spec.whitened:
             mvnn = mvnn_matrix(noise_covariance(np.array([kept.data for kept in window])), self._spec)
             self.use(PersonFit(self._neutral, mvnn=mvnn))
         else:
             self.use(self.latest)
+
+    def _forget_gains(self) -> None:
+        """The trials so far hold no EEG. Once the cap is mended, its EEG must not be scaled to their level."""
+        self._gains = GainWatch(self._spec.channels)
+        for kept in self.kept:
+            if kept.own is None:
+                kept.factors = self._gains.factors
 
     def use(self, fit: PersonFit) -> None:
         """Put a fit in force, and say what is new about it."""

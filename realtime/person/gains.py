@@ -23,6 +23,8 @@ _MOST_PER_TRIAL = 1.0
 _LARGEST_STEP = np.log(200)
 _SMALLEST_STEP = 0.2
 _NEARLY_ALL = 0.6
+# A channel that was this much larger than the quiet ones, and has fallen by so much, was loose and has been mended.
+_LOOSE, _MENDED = np.log(6), np.log(3)
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -107,6 +109,7 @@ class GainWatch:
         stepped |= _SIGNS[row] * change > max(np.abs(change).max() / 2, _SLACK[row, 1])
         stepped |= stepped.mean() > _NEARLY_ALL
         self._evidence[:, np.r_[stepped, True]] = 0
+        stepped &= ~self._accept_mended(stepped & (change < -_MENDED), np.array(recent))
         if not stepped.any():
             return None
         before = self._log_gains
@@ -124,6 +127,15 @@ class GainWatch:
         size = f"by a factor of about {factor:.2g}" if np.ptp(moved[stepped]) < 1 else "by different factors"
         message = f"The signal's size on {where} changed {size}, {trials} trials ago. It is scaled back."
         return GainStep(names, factor, trials, np.exp(-moved).astype(np.float32), message)
+
+    def _accept_mended(self, fallen: np.ndarray, recent: np.ndarray) -> np.ndarray:
+        """Scaling their EEG up to the level of their noise would spoil every trial. Their new level is the usual."""
+        usual = self._usual.mean(axis=0)
+        if (mended := fallen & (usual > np.quantile(usual, 0.25, method="lower") + _LOOSE)).any():
+            level = _middle(recent)
+            self._usual = np.where(mended, level, self._usual)
+            self._levels = deque((np.where(mended, level, old) for old in self._levels), _USUAL_TRIALS)
+        return mended
 
     def _settle(self, level: np.ndarray) -> None:
         self._since_step.append(level)

@@ -46,6 +46,14 @@ def test_reseated_electrodes_are_named_and_the_others_left_alone(epochs, factor)
     assert (watch.factors[~moved] == 1).all()
 
 
+def test_an_electrode_that_was_loose_from_the_start_is_not_scaled_up_once_mended(epochs):
+    loose = epochs.copy()
+    loose[:AT, 5] += np.random.default_rng(0).normal(0, 300, loose[:AT, 5].shape)
+    watch, steps = watched(loose)
+    assert not steps
+    np.testing.assert_array_equal(watch.factors, 1)
+
+
 def test_a_gain_that_comes_back_leaves_no_factor(epochs):
     watch, steps = watched(stepped(epochs, 0.1, stop=AT + 20))
     assert len(steps) == 2

@@ -3,6 +3,7 @@
 from bicap.amplifier_prompt import AmplifierPrompt
 from bicap.console import say
 from realtime.decoding.records import Revision, Trial, place
+from realtime.live.alarms.alarm import Part
 from realtime.live.feed import drain
 from realtime.live.session import LiveSession
 from realtime.live.snapshot import Snapshot, State
@@ -11,6 +12,7 @@ _POLL_S = 0.1
 _PROGRESS_EVERY = 10
 _ACCURACY_EVERY = 25
 _RECORDED_EVERY_S = 10
+_REMIND_EVERY_S = 10
 
 
 class Ticker:
@@ -18,6 +20,7 @@ class Ticker:
         self._session = session
         self._truth = session.setup.truth if session.setup else {}
         self._said: dict[str, object] = {}
+        self._standing: set[Part] = set()
         self._prompt = AmplifierPrompt(session)
 
     def follow(self) -> None:
@@ -39,14 +42,24 @@ class Ticker:
             else:
                 say(self._trial_line(record))
         for after_trial, count in revisions.items():
-            say(f"Refinement after trial {after_trial}: {count} revised.")
+            say(f"After trial {after_trial}: {count} revised.")
         self._progress(snapshot)
+        self._remind(snapshot)
         self._prompt.show(snapshot.other_amplifiers)
+
+    def _remind(self, snapshot: Snapshot) -> None:
+        """The log announces an alarm. It is said again while it stands, since the trials' lines push it away."""
+        due = self._is_new("reminded", snapshot.recorded_s // _REMIND_EVERY_S)
+        for alarm in snapshot.alarms if due else ():
+            if alarm.part in self._standing:
+                say(f"ALARM, still: {alarm.text}")
+        self._standing = {alarm.part for alarm in snapshot.alarms}
 
     def _progress(self, snapshot: Snapshot) -> None:
         setup, single, recent = self._session.setup, snapshot.single, snapshot.recent
         if snapshot.state is State.RECORDING and self._is_new("recorded", snapshot.recorded_s // _RECORDED_EVERY_S):
-            say(f"Recording: {snapshot.recorded_s:.0f} s so far.")
+            counts = "" if snapshot.trial_counts is None else f" {snapshot.trial_counts.in_words()}"
+            say(f"Recording: {snapshot.recorded_s:.0f} s so far.{counts}")
         if setup is None:
             return
         if snapshot.state is State.CALIBRATING and self._is_new("window", snapshot.window_count // _PROGRESS_EVERY):

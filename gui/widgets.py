@@ -6,9 +6,10 @@ import time
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QFont, QKeySequence, QPainter, QPaintEvent, QPalette, QShortcut
-from PyQt6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from gui.theme import ALERT, DARK
+from realtime.live.alarms import watch
 from realtime.live.feed import Feed, drain
 
 _WARNING_STAYS_S = 15.0
@@ -45,17 +46,24 @@ class Text(QLabel):
 
 
 class Panel(QFrame):
-    """A heading, a remark below it, and a body."""
+    """A heading, a remark below it, and a body. A control may sit in the `corner` beside the first two."""
 
-    def __init__(self, title: str, body: QWidget) -> None:
+    def __init__(self, title: str, body: QWidget, *, corner: QWidget | None = None) -> None:
         super().__init__()
         self.setBackgroundRole(QPalette.ColorRole.AlternateBase)
         self.setAutoFillBackground(True)
         self.title, self.remark = Text(title, bold=True, elide=True), Text(faint=True, elide=True)
         layout = QVBoxLayout(self)
         layout.setSpacing(2)
-        for widget, stretch in ((self.title, 0), (self.remark, 0), (body, 1)):
-            layout.addWidget(widget, stretch)
+        heading = QGridLayout()
+        heading.setSpacing(2)
+        heading.setColumnStretch(0, 1)
+        heading.addWidget(self.title, 0, 0)
+        heading.addWidget(self.remark, 1, 0)
+        if corner is not None:
+            heading.addWidget(corner, 0, 1, 2, 1)
+        layout.addLayout(heading)
+        layout.addWidget(body, 1)
 
 
 class Notice(Text):
@@ -79,22 +87,29 @@ class Notice(Text):
             self.setText(message)
 
     def take(self, feed: Feed) -> None:
+        """An alarm has a place of its own. Its end takes the place of the warnings that came with it."""
         for notice in drain(feed.notices):
-            (self.warn if notice.levelno >= logging.WARNING else self.tell)(notice.getMessage())
+            if notice.name != watch.__name__:
+                (self.warn if notice.levelno >= logging.WARNING else self.tell)(notice.getMessage())
+            elif notice.levelno < logging.WARNING:
+                self.tell(notice.getMessage(), now=True)
 
 
 class Button(QPushButton):
-    """Its shortcut belongs to `owner`, and is part of its label."""
+    """Its shortcut belongs to `owner`, and is part of its label. A `brief` one has it as its tooltip."""
 
-    def __init__(self, name: str, keys: str, owner: QWidget) -> None:
+    def __init__(self, name: str, keys: str, owner: QWidget, *, brief: bool = False) -> None:
         super().__init__()
-        self._keys = QKeySequence(keys)
+        self._keys, self._brief = QKeySequence(keys), brief
         self.rename(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         QShortcut(self._keys, owner).activated.connect(self.click)
 
     def rename(self, name: str) -> None:
-        self.setText(f"{name} ({self._keys.toString(QKeySequence.SequenceFormat.NativeText)})")
+        keys = self._keys.toString(QKeySequence.SequenceFormat.NativeText)
+        self.setText(name if self._brief else f"{name} ({keys})")
+        if self._brief:
+            self.setToolTip(keys)
 
 
 def side_by_side(*widgets: QWidget) -> QWidget:

@@ -9,7 +9,7 @@ from bicap.api.arguments import File, LiveArguments, checked, options_from, path
 from bicap.api.decoding import files_from, participant_in, setup_from
 from bicap.api.model import Model
 from bicap.api.session import Session
-from realtime.decoding.inputs import Continue, Pause, Recalibrate
+from realtime.decoding.inputs import Continue, MarkBad, MarkGood, Note, Pause, Recalibrate
 from realtime.decoding.records import Early, Record
 from realtime.eeg.rig import Rig
 from realtime.errors import UserError, listing
@@ -87,6 +87,22 @@ class Running:
         if (setup := self._session.setup) is None:
             raise UserError("This session has no model, so it has no gallery.")
         self._session.request(setup.candidates_at(None if gallery is None else Path(gallery)))
+
+    def mark_bad(self, electrode: str) -> None:
+        """From the next trial on, the other electrodes stand in for this one. It is still recorded."""
+        self._session.request(MarkBad(electrode))
+
+    def mark_good(self, electrode: str) -> None:
+        self._session.request(MarkGood(electrode))
+
+    def note(self, text: str) -> None:
+        """Keep a remark in the session's folder, with the trial after which it came."""
+        self._session.request(Note(text))
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """What is wrong now, in words, by the part at fault: as `bicap-status` has it."""
+        return self._session.snapshot().faults
 
     @property
     def other_amplifiers(self) -> list[str]:

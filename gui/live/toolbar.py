@@ -22,11 +22,11 @@ class Toolbar(QWidget):
         super().__init__()
         self._session, self._was_paused = session, False
         self.pause = Button("Pause", "Ctrl+P", owner)
-        self.recalibrate = Button("Recalibrate", "Ctrl+R", owner)
-        self.gallery = Button("Gallery…", "Ctrl+G", owner)
-        self.audience = Button("Audience", "F11", owner)
-        self.theme = Button("Theme", "Ctrl+T", owner)
-        self.end = Button("End", "Ctrl+E", owner)
+        self.recalibrate = Button("Recalibrate", "Ctrl+R", owner, brief=True)
+        self.gallery = Button("Gallery…", "Ctrl+G", owner, brief=True)
+        self.audience = Button("Audience", "F11", owner, brief=True)
+        self.theme = Button("Theme", "Ctrl+T", owner, brief=True)
+        self.end = Button("End", "Ctrl+E", owner, brief=True)
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(0, 0, 0, 0)
         for button in (self.pause, self.recalibrate, self.gallery, self.audience, self.theme, self.end):
@@ -42,7 +42,7 @@ class Toolbar(QWidget):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         """A script can pause and resume too."""
-        working = snapshot.state in (State.PAUSED, State.CALIBRATING, State.DECODING)
+        working = snapshot.state in (State.PAUSED, State.CALIBRATING, State.DECODING, State.REFUSING)
         if working and (paused := snapshot.state is State.PAUSED) != self._was_paused:
             self._was_paused = paused
             with QSignalBlocker(self.pause):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from offline.datasets.sessions import paused_session, recordings_in, session_outcomes
+from offline.datasets.sessions import controlled_session, recordings_in, session_outcomes
 from offline.datasets.store import EpochStore
 from offline.datasets.trials import Trials
 from realtime.eeg.channels import electrode_key, electrode_name, is_electrode
@@ -120,7 +120,7 @@ def read_trials(data: list[Data], table: StimulusTable, rig: Rig, request: SpecR
 def _read_runs(
     data: Data, rig: Rig, keys: Collection[str], request: SpecRequest | EpochSpec, tally: _Tally
 ) -> list[_Run]:
-    session = paused_session(data, rig)
+    session = controlled_session(data, rig)
     if not (recordings := read_data(data, rig, keys) if session is None else session.recordings):
         return []
     spec = request if isinstance(request, EpochSpec) else request.settle(max(recordings, key=lambda r: len(r.samples)))

@@ -1,4 +1,4 @@
-"""Training on what a session recorded, without the trials that came while it was paused."""
+"""Training on what a session recorded, with its pauses and its marks on electrodes."""
 
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -32,17 +32,17 @@ def recordings_in(data: list[Data], rig: Rig) -> Iterator[tuple[Data, Rig]]:
             raise UserError(f"The session {one} has no recording.")
 
 
-def paused_session(data: Data, rig: Rig) -> LiveFolder | None:
-    """The session of this recording alone, if the file lies in the folder of one that was paused."""
+def controlled_session(data: Data, rig: Rig) -> LiveFolder | None:
+    """The session of this recording alone, if the file lies in the folder of one with a pause or a mark."""
     if not (isinstance(data, Path) and is_session(data.parent) and data in recording_files(data.parent)):
         return None
     saved = SavedSession.read(data.parent)
-    paused = any(control.action is Action.PAUSE for control in saved.controls)
-    return LiveFolder(saved, rig, None, [data]) if paused else None
+    controlled = any(control.action in (Action.PAUSE, Action.MARK_BAD) for control in saved.controls)
+    return LiveFolder(saved, rig, None, [data]) if controlled else None
 
 
 def session_outcomes(session: LiveFolder, spec: EpochSpec, keys: Collection[str]) -> list[list[Epoch | Refusal]]:
-    """One list for each time that the EEG stream started. A trial within a pause is refused, as it was live."""
+    """One list for each time that the EEG stream started. Pauses and marks hold as they did live."""
     for recording in session.recordings[:1]:
         require_fit(spec, recording.stream, recording.rig)
     intake, runs = Intake(spec, set(keys)), [list[Epoch | Refusal]()]

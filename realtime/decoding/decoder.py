@@ -1,6 +1,7 @@
 """The Pipeline's second half: it numbers the trials, corrects and embeds their epochs, and ranks the candidates."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Set
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from realtime.decoding.options import DecodingOptions
 from realtime.decoding.outputs import Embedded, Learnt, Renewed, Result
 from realtime.decoding.ranker import Ranker
 from realtime.decoding.records import Early, Trial
-from realtime.epochs.outcomes import Epoch, Glance, Preview, Refusal, Status
+from realtime.epochs.outcomes import LATEST_TRIALS, Epoch, Glance, Preview, Refusal, Status
 from realtime.messages import logger
 from realtime.models.encoder import Encoder
 from realtime.person.follower import Follower, Kept
@@ -61,6 +62,7 @@ class Decoder:
         self.ranker = Ranker(candidates.calibrator, person, executor, refit=not options.freeze)
         self._answers = Answers(candidates, options.threshold, pooled=keys is not None and learner is None)
         self._held: list[_Held] = []
+        self._latest: deque[_Held] = deque(maxlen=LATEST_TRIALS)
         self.window_count = self.last_number = 0
         self._ranked = self._since_fit = 0
         self._limit = math.inf
@@ -74,6 +76,11 @@ class Decoder:
         """The number of the last trial whose result is out."""
         return self.last_number - len(self._held)
 
+    @property
+    def latest(self) -> list[Trial]:
+        """The last trials as they stand, with those that wait for the window. Only a refused one is final."""
+        return [held.result.trial for held in self._latest.copy()]
+
     def stop_after(self, count: int | None) -> None:
         """After that many more ranked trials it is `done`, and drops the rest."""
         self._limit = self._ranked + self.window_count + (count or math.inf)
@@ -86,7 +93,8 @@ class Decoder:
         if isinstance(outcome, Glance):
             yield from self._answer_early(outcome)
             return
-        for decided in self._decide(self._admit(outcome, recording)):
+        self._latest.append(held := self._admit(outcome, recording))
+        for decided in self._decide(held):
             yield decided
             if isinstance(decided, Result):
                 self._centre_early(decided)

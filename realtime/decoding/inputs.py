@@ -1,8 +1,10 @@
 """All that a Pipeline can be told. Its records depend on these and on their order, and on nothing else."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from realtime.calibration.calibrator import Calibrator
+from realtime.eeg.channels import electrode_key
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Chunk, Marker, Segment, StreamDescription
 from realtime.models.gallery import Gallery
@@ -10,9 +12,13 @@ from realtime.models.gallery import Gallery
 
 @dataclass(frozen=True)
 class Begun:
-    """A session begins, or is resumed. It is done after `limit` more ranked trials."""
+    """A session begins, or is resumed. It is done after `limit` more ranked trials.
+
+    `bad` are the electrodes that an earlier run left marked.
+    """
 
     limit: int | None = None
+    bad: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class MarkBad:
-    """From the next trial on, this electrode's samples are not used, and are estimated from the others."""
+    """From the next trial on, this electrode's samples are not used. The others stand in for it."""
 
     electrode: str
 
@@ -115,6 +121,14 @@ class Note:
     """The operator's own words. They change no record."""
 
     text: str
+
+
+def marked_after(marked: tuple[str, ...], item: object) -> tuple[str, ...]:
+    """The electrodes that are marked bad once this input has come."""
+    if isinstance(item, MarkBad | MarkGood):
+        others = tuple(name for name in marked if electrode_key(name) != electrode_key(item.electrode))
+        return (*others, item.electrode) if isinstance(item, MarkBad) else others
+    return tuple(item.bad) if isinstance(item, Begun) else marked
 
 
 Control = Pause | Continue | Recalibrate | Candidates | MarkBad | MarkGood | Note

@@ -12,10 +12,13 @@ from realtime.decoding.inputs import (
     Ended,
     Finished,
     Input,
+    MarkBad,
+    MarkGood,
     Orphan,
     Pause,
     Silence,
     Started,
+    marked_after,
 )
 from realtime.eeg.markers import in_field
 from realtime.eeg.offsets import ClockOffsets
@@ -38,7 +41,7 @@ _MOST_PAUSES = 100
 class Intake:
     """`keys` are the markers that start a trial; with none, every stimulus marker does.
 
-    `notes` say what was done to make the streams' electrodes those of the model.
+    `notes` say what was done to make the streams' electrodes those of the model. `marked` are the bad ones.
     """
 
     def __init__(
@@ -50,13 +53,14 @@ class Intake:
         early_ms: float | None = None,
         ahead: bool = False,
     ) -> None:
-        self._spec, self._margins, self._early_ms, self._ahead = spec, margins, early_ms, ahead
+        self.spec, self._margins, self._early_ms, self._ahead = spec, margins, early_ms, ahead
         self.markers = MarkerFilter(keys)
         self._clocked: ClockedPath | None = None
         self._field: str | None = None
         self.recording: str | None = None
         self.simulated = False
         self.notes: tuple[str, ...] = ()
+        self.marked: tuple[str, ...] = ()
         self._offsets = ClockOffsets()
         self._pauses: deque[tuple[float, float]] = deque(maxlen=_MOST_PAUSES)
         self._newest_s, self._delay_s = -math.inf, 0.0
@@ -94,6 +98,11 @@ class Intake:
             case Begun() | Finished():
                 yield from self._end(RUN_ENDED)
                 self._pauses.clear()
+                self.marked = marked_after((), item)
+            case MarkBad() | MarkGood():
+                self.marked = marked_after(self.marked, item)
+                if self.path is not None:
+                    self.path.montage.mark(self.marked)
             case Pause() if not self.paused:
                 self._pauses.append((self._moment_s(item), math.inf))
             case Continue() if self.paused:
@@ -118,7 +127,7 @@ class Intake:
 
         def make_path(stream: StreamDescription) -> SignalPath:
             path = SignalPath(
-                self._spec,
+                self.spec,
                 stream,
                 item.rig,
                 self.markers,
@@ -127,6 +136,7 @@ class Intake:
                 ahead=self._ahead,
             )
             path.set_delay(self._delay_s)
+            path.montage.mark(self.marked)
             return path
 
         try:

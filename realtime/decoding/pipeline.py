@@ -10,7 +10,7 @@ from realtime.blas import one_thread
 from realtime.calibration.settings import Method
 from realtime.decoding.decoder import Decided, Decoder
 from realtime.decoding.early import EarlyAnswers
-from realtime.decoding.inputs import Adaptive, Begun, Candidates, Continue, Finished, Input, Pause, Recalibrate, Started
+from realtime.decoding.inputs import Adaptive, Begun, Candidates, Control, Finished, Input, Recalibrate, Started
 from realtime.decoding.intake import PAUSED, RUN_ENDED, Intake
 from realtime.decoding.jobs import InlineExecutor
 from realtime.decoding.learner import MakeLearner
@@ -84,7 +84,7 @@ class Pipeline:
             yield from self._refined(self.decoder.push(outcome, self.intake.recording))
         if isinstance(item, Started):
             self.person.restart = self.decoder.last_number + 1
-        if isinstance(item, Begun | Finished | Adaptive | Pause | Continue | Recalibrate | Candidates):
+        if isinstance(item, Begun | Finished | Adaptive | Control):
             yield from self._obey(item)
         yield from self.collect()
 
@@ -111,7 +111,7 @@ class Pipeline:
             self.decoder.settle_early(-math.inf)
             self.intake.set_delay(self.person.delay_ms / 1000)
 
-    def _obey(self, item: Input) -> Iterator[Output]:
+    def _obey(self, item: Begun | Finished | Adaptive | Control) -> Iterator[Output]:
         match item:
             case Begun():
                 self.decoder.stop_after(item.limit)
@@ -121,13 +121,13 @@ class Pipeline:
                 self._announced = (None, None)  # a step in gain may have come since the last fit
             case Adaptive():
                 self._expect_adaptive_schedule()
-            case Pause() | Continue():
-                yield Applied(item, self.decoder.last_number)
             case Recalibrate():
                 yield from self._refined(self.decoder.recalibrate())
                 yield Applied(item, self.decoder.last_number)
             case Candidates():
                 yield from self._use(item)
+            case _:
+                yield Applied(item, self.decoder.last_number)
 
     @one_thread()
     def _use(self, candidates: Candidates) -> list[Output]:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -34,6 +35,7 @@ class Montage:
 
     `columns` are the stream's channels to read, and `slots` their places in `names`. The rest are `absent`,
     but for the stream's own reference, which is zero by definition. `notes` say in sentences what is done.
+    The operator may rule out further slots during a session, and those are `marked`.
     """
 
     def __init__(self, spec: EpochSpec, stream: StreamDescription, rig: Rig) -> None:
@@ -46,6 +48,7 @@ class Montage:
         self.limit = int(MAX_INTERPOLATED_SHARE * self._n_channels)
         self.notes: list[str] = []
         self.names = list(spec.channels)
+        self.marked: frozenset[int] = frozenset()
         self._other_cap = False
         self._reference_slots = self._add_reference(spec, stream)
         self._match()
@@ -66,6 +69,31 @@ class Montage:
         self.matrix = lru_cache(maxsize=32)(self._matrix)
         self._require_enough(stream)
         self.gains = _microvolt_gains(stream, self.columns, rig.unit)
+
+    def mark(self, electrodes: Iterable[str]) -> None:
+        """These take the place of all that were marked before. One that is not read anyway changes nothing."""
+        keys = set(map(electrode_key, electrodes))
+        self.marked = frozenset(slot for slot in self.slots if self._keys[slot] in keys)
+        if self.marked:
+            self._positions = electrode_positions()
+
+    @property
+    def fewest_unmarked(self) -> int:
+        return math.ceil(len(self.slots) / 2)
+
+    @property
+    def has_enough(self) -> bool:
+        return len(self.slots) - len(self.marked) >= self.fewest_unmarked
+
+    def can_do_without(self, faulty: frozenset[int]) -> bool:
+        """Whether a trial can be used with these slots at fault. The marked ones do not count against it."""
+        return self.can_interpolate(self.absent | (faulty - self.marked))
+
+    def _left_out(self, bad: frozenset[int]) -> frozenset[int]:
+        """Those of the `bad` slots that no spline can estimate: their place is unknown, or too few others remain."""
+        if len(bad) > self.limit and len(self._good(bad)) < _FEWEST_SOURCES:
+            return bad
+        return frozenset(slot for slot in bad if self._keys[slot] not in self._positions or not self._good(bad))
 
     def _match(self) -> None:
         self._keys = [electrode_key(name) for name in self.names]
@@ -108,9 +136,13 @@ class Montage:
         if not (bad or self._average or self._reference_slots):
             return None
         matrix = np.eye(len(self.names))
-        if bad:
+        left_out = self._left_out(bad)
+        if estimated := sorted(bad - left_out):
             good, spline = self._good(bad), SUPPLE if self._other_cap else STIFF
-            matrix[sorted(bad)] = spline_weights(self._places(good), self._places(sorted(bad)), spline) @ matrix[good]
+            matrix[estimated] = spline_weights(self._places(good), self._places(estimated), spline) @ matrix[good]
+        if left_out:
+            # The mean adds nothing of its own. Unlike zeros, it leaves the channel a spread to fit gains to.
+            matrix[sorted(left_out)] = matrix[[slot for slot in self.slots if slot not in bad]].mean(axis=0)
         if self._average or self._reference_slots:
             matrix = matrix - matrix[self._reference_slots or slice(self._n_channels)].mean(axis=0)
         return matrix[: self._n_channels].astype(np.float32)

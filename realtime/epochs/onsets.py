@@ -31,6 +31,7 @@ class MarkerFilter:
     """Lets stimulus markers through, and counts the others."""
 
     def __init__(self, accepted: Collection[str] | None) -> None:
+        self.accepted, self.has_matched = accepted, False
         self._spellings = None if accepted is None else Spellings(accepted)
         self._met_json = False
         self.ignored: Counter[str] = Counter()
@@ -38,6 +39,7 @@ class MarkerFilter:
     def stimulus(self, text: str) -> str | None:
         marker = canonical_marker(text)
         if self._spellings is not None and (found := self._spellings.find(marker)) is not None:
+            self.has_matched = True
             return found
         if not self._met_json and (fields := marker_fields(marker)):
             self._met_json = True
@@ -45,6 +47,7 @@ class MarkerFilter:
                 "A marker is JSON, with the fields %s. Name the stimulus's with --marker-field.", listing(fields)
             )
         if self._spellings is None and is_stimulus(marker, None):
+            self.has_matched = True
             return marker
         known = marker in self.ignored or len(self.ignored) < _MAX_COUNTED_MARKERS
         self.ignored[marker if known else "(others)"] += 1

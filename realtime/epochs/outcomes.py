@@ -7,6 +7,9 @@ import numpy as np
 
 from realtime.epochs.surround import Surround
 
+# So many of the last trials are kept at hand, for whoever watches a session for refusals.
+LATEST_TRIALS = 120
+
 
 class Status(StrEnum):
     DECODED = "decoded"

@@ -40,17 +40,20 @@ class Preprocessor:
 
     @one_thread()
     def __call__(self, cut: Cut) -> Epoch | Refusal:
+        marked = self._montage.marked
+        if not self._montage.has_enough:
+            return self._refuse(cut, Status.REJECTED, "too many electrodes are marked bad", marked)
         not_finite, stuck = self._faults(cut.samples[cut.real])
-        bad = self._montage.absent | not_finite | stuck
-        if not self._montage.can_interpolate(bad):
-            if not_finite:
-                return self._refuse(cut, Status.DROPPED, "samples are not numbers", not_finite)
+        bad, stuck = self._montage.absent | marked | not_finite | stuck, stuck - marked
+        if not self._montage.can_do_without(bad):
+            if not_finite - marked:
+                return self._refuse(cut, Status.DROPPED, "samples are not numbers", not_finite - marked)
             return self._refuse(cut, Status.REJECTED, "flat or railing channels", stuck)
 
         samples = np.where(np.isin(self._slots, list(bad)), 0, cut.samples) if not_finite else cut.samples
         signals = self._microvolts(self.filter(samples))
         dead = self._dead(samples[cut.real], signals) - bad
-        if dead and not self._montage.can_interpolate(bad := bad | dead):
+        if dead and not self._montage.can_do_without(bad := bad | dead):
             return self._refuse_dead(cut, signals, stuck | dead)
         data, peaks_uv = self._project(signals, bad)
 
@@ -59,7 +62,7 @@ class Preprocessor:
             return self._accept(cut, data, bad)
         self._loud_streaks = np.where(peaks_uv > self._reject_uv, self._loud_streaks + 1, 0)
         faulty = _indices(self._loud_streaks >= _LOUD_EPOCHS)
-        if faulty and self._montage.can_interpolate(bad | faulty):
+        if faulty and self._montage.can_do_without(bad | faulty):
             bad |= faulty
             data, peaks_uv = self._project(signals, bad)
         if loud := _indices(~(peaks_uv <= self._reject_uv)):
@@ -72,7 +75,8 @@ class Preprocessor:
         """The epoch that a sound cut would give. Nothing is noted."""
         if not np.abs(cut.samples).max() < _LARGEST_VALUE:
             return None
-        return self._project(self._microvolts(self.filter(cut.samples)), self._montage.absent)[0]
+        unused = self._montage.absent | self._montage.marked
+        return self._project(self._microvolts(self.filter(cut.samples)), unused)[0]
 
     def _accept(self, cut: Cut, data: np.ndarray, bad: frozenset[int]) -> Epoch:
         if cut.surround is not None:
@@ -114,7 +118,7 @@ class Preprocessor:
         return frozenset(self._slots[quiet[dead]].tolist())
 
     def _refuse_dead(self, cut: Cut, signals: np.ndarray, slots: frozenset[int]) -> Refusal:
-        if len(slots) == len(self._slots):
+        if len(slots | self._montage.marked) == len(self._slots):
             reason = f"signal too small for EEG: it peaks at {np.abs(signals).max():.1g} µV; is --unit right?"
             return Refusal(cut.onset_s, cut.marker, Status.REJECTED, reason)
         return self._refuse(cut, Status.REJECTED, "flat or railing channels", slots)

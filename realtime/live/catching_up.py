@@ -3,7 +3,7 @@
 from concurrent.futures import Executor
 from pathlib import Path
 
-from realtime.decoding.inputs import Candidates
+from realtime.decoding.inputs import Candidates, MarkBad, MarkGood, Note
 from realtime.decoding.outputs import Applied, Output, Result
 from realtime.decoding.pipeline import Pipeline
 from realtime.decoding.records import Early, Revision
@@ -41,6 +41,7 @@ def _repeat(
     find, settings, last = gallery_finder(setup), saved.settings, saved.last_trial
     markers = {trial.number: trial.marker for trial in saved.trials}
     noted_changes = sum(control.stage is not None for control in saved.controls[1:])
+    noted_words = sum(control.electrode is not None or control.text is not None for control in saved.controls)
     first = find(GalleryFile(settings.sources.get("gallery"), settings.hashes.get("gallery")))
     pipeline, owed = setup.using(first).pipeline(executor), list[Output]()
     revised = max((record.after_trial for record in saved.records if isinstance(record, Revision)), default=0)
@@ -55,6 +56,9 @@ def _repeat(
             elif isinstance(output, Applied) and isinstance(output.control, Candidates):
                 owed += [] if noted_changes > 0 else [output]
                 noted_changes -= 1
+            elif isinstance(output, Applied) and isinstance(output.control, MarkBad | MarkGood | Note):
+                owed += [] if noted_words > 0 else [output]
+                noted_words -= 1
             elif isinstance(output, Result) or (isinstance(output, Revision) and output.after_trial > revised):
                 owed.append(output)
     if pipeline.decoder.last_given < last:

@@ -1,6 +1,5 @@
 """The thread that runs a live session's Pipeline. The thread that records hands it inputs, and never waits for it."""
 
-import queue
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -8,16 +7,16 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextvars import copy_context
 
 from realtime.decoding.inputs import Finished, Input
+from realtime.decoding.intake import Intake
 from realtime.decoding.outputs import Output
 from realtime.decoding.pipeline import Pipeline
-from realtime.eeg.stream import Chunk
+from realtime.decoding.records import Trial
+from realtime.live.backlog import Backlog
 from realtime.messages import logger
 from realtime.store.ledger import Ledger
 
 log = logger(__name__)
 
-MAX_BACKLOG_BYTES = 512_000_000
-_IDLE_S = 0.05
 # A refit must not have to wait for a refinement.
 _FITTING_THREADS = 2
 
@@ -33,34 +32,29 @@ class LiveDecoding:
         self.pipeline: Pipeline | None = None
         self.failures: Counter[str] = Counter()
         self.done = False
-        self._inputs: queue.SimpleQueue[tuple[Input, float]] = queue.SimpleQueue()
-        self._bytes_in = self._bytes_out = 0
-        self._skipping = False
+        self.backlog = Backlog("The decoder")
         self._failure: str | None = None
         self._thread = threading.Thread(target=copy_context().run, args=(self._run, prepare), name="decoder")
         self._thread.start()
 
     @property
+    def intake(self) -> Intake | None:
+        return None if self.pipeline is None else self.pipeline.intake
+
+    @property
+    def latest(self) -> list[Trial]:
+        return [] if self.pipeline is None else self.pipeline.decoder.latest
+
+    @property
     def faults(self) -> dict[str, str]:
         faults = {
-            "decoder": self._failure or ("It is far behind, and skips some EEG." if self._skipping else None),
+            "decoder": self._failure or ("It is far behind, and skips some EEG." if self.backlog.skipping else None),
             "gpu": self.ledger.stage[0].encoder.gpu_fault,
         }
         return {part: fault for part, fault in faults.items() if fault}
 
-    def put(self, item: Input, arrival_s: float) -> None:
-        """`arrival_s` is when it was read, on `time.perf_counter`. The thread ends after `Finished`."""
-        if isinstance(item, Chunk):
-            skipping = self._bytes_in - self._bytes_out > MAX_BACKLOG_BYTES / (2 if self._skipping else 1)
-            if skipping and not self._skipping:
-                log.error("The decoder has fallen far behind, and skips some EEG. All of it is still recorded.")
-            self._skipping = skipping
-            if skipping:
-                return
-            self._bytes_in += item.samples.nbytes
-        self._inputs.put((item, arrival_s))
-
     def join(self) -> None:
+        """The thread ends after `Finished`."""
         self._thread.join()
 
     def _run(self, prepare: Prepare) -> None:
@@ -68,11 +62,7 @@ class LiveDecoding:
             self._attempt(self._prepare, prepare, executor)
             item: Input | None = None
             while not isinstance(item, Finished):
-                try:
-                    item, arrival_s = self._inputs.get(timeout=_IDLE_S)
-                except queue.Empty:
-                    item, arrival_s = None, 0.0
-                self._bytes_out += item.samples.nbytes if isinstance(item, Chunk) else 0
+                item, arrival_s = self.backlog.take()
                 self._attempt(self._decode, item, arrival_s)
 
     def _prepare(self, prepare: Prepare, executor: Executor) -> None:

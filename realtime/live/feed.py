@@ -9,7 +9,6 @@ from typing import TypeVar
 from realtime.decoding.inputs import Input, Started
 from realtime.decoding.records import Early, Record, Revision, Trial
 from realtime.eeg.stream import Chunk
-from realtime.live.recent import RecentSignal
 
 _Item = TypeVar("_Item")
 _MOST_SIGNAL_BYTES = 12_000_000
@@ -24,7 +23,6 @@ class Feed:
         self.notices: deque[logging.LogRecord] = deque(maxlen=200)
         self.started: Started | None = None
         self.resumed_after = 0  # records up to this trial are of earlier runs
-        self.recent = RecentSignal()
 
     def add_record(self, record: Record | Early) -> None:
         """An early answer is of use only while it is the latest, which the snapshot has."""
@@ -32,7 +30,6 @@ class Feed:
             self.records.append(record)
 
     def add_signal(self, event: Input) -> None:
-        self.recent.add(event)
         if isinstance(event, Started):
             self.signal.clear()
             self.started = event

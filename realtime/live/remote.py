@@ -1,10 +1,10 @@
-"""`live --control`: commands from an LSL stream. They can choose only among what was named at the start."""
+"""`live --control`: commands from an LSL stream. None of them can name a file."""
 
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from realtime.decoding.inputs import Candidates, Continue, Control, Pause, Recalibrate
+from realtime.decoding.inputs import Candidates, Continue, Control, MarkBad, MarkGood, Note, Pause, Recalibrate
 from realtime.eeg.own_streams import OWN_STREAMS
 from realtime.eeg.rig import Rig
 from realtime.errors import UserError, listing
@@ -17,6 +17,7 @@ log = logger(__name__)
 
 OWN_GALLERY = "model"
 _CONTROLS: dict[str, Control] = {"pause": Pause(), "resume": Continue(), "recalibrate": Recalibrate()}
+_WITH_WORDS: dict[str, Callable[[str], Control]] = {"bad": MarkBad, "good": MarkGood, "note": Note}
 _MOST_LOGGED = 1000
 
 
@@ -57,18 +58,28 @@ class Remote:
 
     def _obey(self, text: str, request: Callable[[Control], None], stop: threading.Event) -> None:
         command = _plain(text)
-        if command != "stop" and command not in self._commands:
-            self.ignored += 1
-            if self.ignored <= _MOST_LOGGED:
-                known = listing([*self._commands, "stop"], most=20)
-                log.warning("The unknown command %.80r is ignored. This session obeys: %s.", text, known)
-            return
-        log.info("Command: %s.", command)
-        self.obeyed += 1
-        if command == "stop":
-            stop.set()
+        verb, _, words = command.partition(" ")
+        if verb in _WITH_WORDS and words:
+            try:
+                request(_WITH_WORDS[verb](text.split(maxsplit=1)[1]))
+                self.obeyed += 1
+            except UserError as error:
+                self._ignore(f"The command {text!r:.80} is ignored. {error}")
+        elif command == "stop" or command in self._commands:
+            log.info("Command: %s.", command)
+            self.obeyed += 1
+            if command == "stop":
+                stop.set()
+            else:
+                request(self._commands[command])
         else:
-            request(self._commands[command])
+            known = listing([*self._commands, "stop", "bad ELECTRODE", "good ELECTRODE", "note TEXT"], most=20)
+            self._ignore(f"The unknown command {text!r:.80} is ignored. This session obeys: {known}.")
+
+    def _ignore(self, why: str) -> None:
+        self.ignored += 1
+        if self.ignored <= _MOST_LOGGED:
+            log.warning("%s", why)
 
 
 def _plain(text: str) -> str:

@@ -9,13 +9,15 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
-from realtime.decoding.inputs import Control
+from realtime.decoding.inputs import Control, Input, MarkBad, MarkGood, Note
+from realtime.decoding.outputs import Applied
 from realtime.eeg.own_streams import OWN_STREAMS
 from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Source, StreamDescription
 from realtime.epochs.path import require_fit, require_streamable
 from realtime.errors import UserError
 from realtime.live.feed import Feed
+from realtime.live.marks import Marks, checked_note, left_marked
 from realtime.live.remote import Remote
 from realtime.live.run import Run
 from realtime.live.snapshot import Snapshot, State
@@ -27,6 +29,7 @@ from realtime.messages import heard_by, logger, muted
 from realtime.scoring.summaries import Summary
 from realtime.stimuli.table import StimulusTable
 from realtime.store import layout
+from realtime.store.controls import plain_control
 from realtime.store.folder import SessionFolder
 from realtime.store.identity import new_id
 from realtime.store.ledger import Listener
@@ -75,6 +78,7 @@ class LiveSession:
         self._folder = SessionFolder(out, None) if resume else None
         self.id = new_id() if self._folder is None else self._folder.session_id
         self._requests: queue.SimpleQueue[Control] = queue.SimpleQueue()
+        self._marks = Marks(left_marked(out) if resume else (), self._requests.put)
         self._stop = threading.Event()
         self._error: BaseException | None = None
         self._last_warning: str | None = None
@@ -113,8 +117,17 @@ class LiveSession:
         self._thread.start()
 
     def request(self, control: Control) -> None:
-        """Any thread may ask. It takes its place after the samples that have been recorded by then."""
-        self._requests.put(control)
+        """Any thread may ask. It takes its place after the samples that have been recorded by then.
+
+        A mark or a note that cannot be taken is a UserError, and changes nothing.
+        """
+        if isinstance(control, MarkBad | MarkGood | Note) and (self._stop.is_set() or self.ended):
+            raise UserError("The session has ended, so it takes no more marks or notes.")
+        if isinstance(control, MarkBad | MarkGood):
+            spec = None if (setup := self.setup) is None else setup.model.manifest.spec
+            self._marks.change(control, self.feed.started, spec)
+        else:
+            self._requests.put(checked_note(control) if isinstance(control, Note) else control)
 
     def use_amplifier(self, key: str) -> None:
         """Go on with one of the snapshot's `other_amplifiers`. Any thread may ask."""
@@ -144,6 +157,7 @@ class LiveSession:
             faults={} if self._error is None else {"session": str(self._error)},
             last_warning=self._last_warning,
             other_amplifiers={} if self._stop.is_set() else self._other_amplifiers(),
+            marked=self._marks.bad,
         )
         return snapshot if self._run is None else self._run.snapshot(snapshot)
 
@@ -170,7 +184,7 @@ class LiveSession:
             outlets = self.outlets = SessionOutlets(self.id, decodes=self._setup is not None)
             stack.callback(outlets.close)
             log.info("The session's id is %s.", self.id)
-            status = StatusPublisher(self.id, outlets, self.feed.recent, self._remote)
+            status = StatusPublisher(self.id, outlets, self._remote)
             stack.callback(lambda: status.update(self.snapshot(ended=True), self.setup))
             self._beside(stack, "status", status.run, lambda: (self.snapshot(), self.setup), threading.Event())
             if self._remote is not None:
@@ -192,17 +206,27 @@ class LiveSession:
             saved = SavedSession.read(folder.path) if self._resumed else None
             if saved is not None:
                 folder.save_settings(saved.settings.resumed_with(self.rig))
-            run = self._run = Run(folder, setup, self.rig, saved, self.feed, self.listeners, outlets.publish)
+            run = self._run = Run(
+                folder, setup, self.rig, saved, self.feed, self.listeners, outlets.publish, self._marks
+            )
             stack.callback(self._finish, run)
             self._beside(stack, "keeper", _keep_safe, folder, threading.Event())
+            self._beside(stack, "watch", run.watch.run, run.sight, threading.Event())
             while not self._stop.is_set() and not run.done:
                 if not connections.changes.empty():
                     run.hand_over(run.acquisition.adopt(*connections.changes.get()))
-                while not self._requests.empty():
-                    run.hand_over([self._requests.get()])
+                run.hand_over(self._requested())
                 run.hand_over(run.acquisition.poll())
                 self._note_amplifier(folder)
             run.hand_over(run.acquisition.finish())
+            run.hand_over([item for item in self._requested() if isinstance(item, MarkBad | MarkGood | Note)])
+
+    def _requested(self) -> list[Input]:
+        controls = [self._requests.get() for _ in range(self._requests.qsize())]
+        for control in controls:
+            if isinstance(control, MarkBad | MarkGood | Note):
+                log.info("%s", " ".join(plain_control(Applied(control, 0)).in_words().split()))
+        return [*controls]
 
     def _note_amplifier(self, folder: SessionFolder) -> None:
         """The one whose EEG came last is the one that `--resume` waits for."""

@@ -7,8 +7,11 @@ import numpy as np
 
 from realtime.decoding.pipeline import Pipeline
 from realtime.decoding.records import Early
+from realtime.diagnostics.quality import Quality
 from realtime.eeg.stream import StreamDescription
 from realtime.epochs.outcomes import Status
+from realtime.live.alarms.alarm import Alarm, Part
+from realtime.live.counting import TrialCounts
 from realtime.live.decoding import LiveDecoding
 from realtime.scoring.accuracy import Tally
 from realtime.scoring.insights import Insights
@@ -24,6 +27,7 @@ class State(StrEnum):
     CATCHING_UP = "Catching up"
     CALIBRATING = "Calibrating"
     DECODING = "Decoding"
+    REFUSING = "Refusing trials"
     PAUSED = "Paused"
     FINISHED = "Finished"
 
@@ -33,6 +37,8 @@ class Snapshot:
     """`faults` are those that hold now, by the part at fault. `early` is the latest whose trial has no record.
 
     `other_amplifiers` are on offer while the session's own is missing, each under the key that `use_amplifier` takes.
+    The `alarms` are among the faults. `quality` is of the last seconds of EEG, and `marked` are the electrodes that
+    the operator has marked bad. Only a session that does not decode has `trial_counts`.
     """
 
     state: State
@@ -55,6 +61,10 @@ class Snapshot:
     faults: dict[str, str] = field(default_factory=dict)
     last_warning: str | None = None
     other_amplifiers: dict[str, StreamDescription] = field(default_factory=dict)
+    alarms: tuple[Alarm, ...] = ()
+    quality: Quality | None = None
+    marked: tuple[str, ...] = ()
+    trial_counts: TrialCounts | None = None
 
 
 def decoding_snapshot(recording: Snapshot, decoding: LiveDecoding) -> Snapshot:
@@ -65,7 +75,7 @@ def decoding_snapshot(recording: Snapshot, decoding: LiveDecoding) -> Snapshot:
         latencies_ms = board.latencies_ms[-_RECENT_LATENCIES:]
         return replace(
             recording,
-            state=_state(pipeline) if recording.state is State.RECORDING else recording.state,
+            state=_state(pipeline, recording.alarms) if recording.state is State.RECORDING else recording.state,
             window_count=0 if pipeline is None else pipeline.decoder.window_count,
             counts=dict(board.counts),
             single=board.accuracy.single,
@@ -81,9 +91,11 @@ def decoding_snapshot(recording: Snapshot, decoding: LiveDecoding) -> Snapshot:
         )
 
 
-def _state(pipeline: Pipeline | None) -> State:
+def _state(pipeline: Pipeline | None, alarms: tuple[Alarm, ...]) -> State:
     if pipeline is None:
         return State.CATCHING_UP
     if pipeline.intake.paused:
         return State.PAUSED
+    if any(alarm.part is Part.TRIALS for alarm in alarms):
+        return State.REFUSING
     return State.CALIBRATING if pipeline.calibrating else State.DECODING

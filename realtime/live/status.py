@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from realtime.diagnostics.quality import Condition
 from realtime.eeg.own_streams import STATUS_STREAM
-from realtime.live.recent import RecentSignal
 from realtime.live.remote import OWN_GALLERY, Remote
-from realtime.live.snapshot import Snapshot, State
+from realtime.live.snapshot import Snapshot
 from realtime.lsl.session_outlets import SessionOutlets
 from realtime.store.setup import Setup
 
@@ -22,11 +22,10 @@ _EVERY_S = 1.0
 class StatusPublisher:
     """It does nothing while the stream has no reader. `look` gives the session's snapshot and setup."""
 
-    def __init__(self, session_id: str, outlets: SessionOutlets, signal: RecentSignal, remote: Remote | None) -> None:
-        self._id, self._outlets, self._signal, self._remote = session_id, outlets, signal, remote
-        self._quality: dict[str, Any] | None = None
+    def __init__(self, session_id: str, outlets: SessionOutlets, remote: Remote | None) -> None:
+        self._id, self._outlets, self._remote = session_id, outlets, remote
         self._last: dict[str, Any] = {}
-        self._sent_s = self._assessed_s = -math.inf
+        self._sent_s = -math.inf
 
     def run(self, look: Callable[[], tuple[Snapshot, Setup | None]], stop: threading.Event) -> None:
         while not stop.wait(_POLL_S):
@@ -36,27 +35,22 @@ class StatusPublisher:
                 self._last = {}
 
     def update(self, snapshot: Snapshot, setup: Setup | None) -> None:
-        now_s = time.monotonic()
-        # Just after a trial, this work is least likely to delay the next one.
-        after_trial = sum(snapshot.counts.values()) != self._last.get("trials")
-        if snapshot.state in (State.WAITING, State.FINISHED):
-            self._quality = None
-        elif now_s - self._assessed_s > _EVERY_S * (1 if after_trial else 1.5):
-            self._quality, self._assessed_s = self._signal.quality(), now_s
-        fields = self._fields(snapshot, setup)
+        now_s, fields = time.monotonic(), self._fields(snapshot, setup)
         if fields != self._last or now_s - self._sent_s > _EVERY_S - _POLL_S:
             self._outlets.publish_status(json.dumps(fields | {"recorded_s": round(snapshot.recorded_s, 3)}))
             self._last, self._sent_s = fields, now_s
 
     def _fields(self, snapshot: Snapshot, setup: Setup | None) -> dict[str, Any]:
-        remote, person = self._remote, snapshot.person
+        remote, person, counts = self._remote, snapshot.person, snapshot.trial_counts
         return {
             "kind": "status",
             "session": self._id,
             "state": snapshot.state.name.lower(),
             "calibration": setup and _calibration(snapshot, setup.options.calibration_trials),
             "trials": sum(snapshot.counts.values()),
-            "quality": self._quality,
+            "usable": counts and sum(counts.usable.values()),
+            "quality": _quality(snapshot),
+            "marked_bad": list(snapshot.marked),
             "delay_ms": person and person.delay_ms,
             "delay_uncertain": person and person.delay_uncertain,
             "gallery": setup and Path(setup.candidates.path or OWN_GALLERY).stem,
@@ -68,6 +62,14 @@ class StatusPublisher:
             "faults": snapshot.faults,
             "last_warning": snapshot.last_warning,
         }
+
+
+def _quality(snapshot: Snapshot) -> dict[str, Any] | None:
+    if (quality := snapshot.quality) is None:
+        return None
+    pairs = zip(quality.names, quality.conditions, strict=True)
+    faulty = {name: condition.value for name, condition in pairs if condition is not Condition.GOOD}
+    return {"electrodes": len(quality.names), "faulty": faulty}
 
 
 def _calibration(snapshot: Snapshot, needed: int) -> dict[str, int]:

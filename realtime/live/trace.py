@@ -19,26 +19,24 @@ from realtime.live.feed import Feed, drain
 SPAN_S = 6.0
 BAND_HZ = (1.0, 30.0)
 _SCREEN_SFREQ = 100
-_MOST_CHANNELS = 20
 _MOST_MARKERS = 300
 _HOLE_S = 0.25
-_ROW_SPACINGS_UV = (10, 20, 50, 100, 200, 500, 1000)
+ROW_SPACINGS_UV = (5, 10, 20, 50, 100, 200, 500, 1000, 2000)
 
 
 class Trace:
     """`values_uv` is (channels × time) at `times_s`, which end at 0. What was not received is NaN.
 
-    It shows the `wanted` electrodes, or else all of them; of more than 20, an even selection.
+    It has every electrode. `used` are the rows of the `wanted` ones, or else all rows.
     """
 
     def __init__(self, stream: StreamDescription, rig: Rig, wanted: tuple[str, ...] = ()) -> None:
         channels = rig.apply(stream).channels
         keys = set(map(electrode_key, wanted))
-        columns = [i for i, channel in enumerate(channels) if electrode_key(channel.label) in keys]
-        columns = columns or [i for i, channel in enumerate(channels) if is_electrode(channel)] or [0]
-        self._columns = columns[:: -(-len(columns) // _MOST_CHANNELS)]
+        self._columns = [i for i, c in enumerate(channels) if is_electrode(c) or electrode_key(c.label) in keys] or [0]
         shown = [channels[column] for column in self._columns]
         self.names = [electrode_name(channel.label) for channel in shown]
+        self.used = [row for row, c in enumerate(shown) if electrode_key(c.label) in keys] or list(range(len(shown)))
         self._gains = [likely_gain(c, rig.unit) for c in shown]
         self._triggers = TriggerReader(stream, rig.markers)
         self._sos = signal.butter(2, BAND_HZ, "bandpass", output="sos", fs=stream.sfreq)
@@ -50,6 +48,11 @@ class Trace:
         self.values_uv = np.full((len(shown), len(self.times_s)), np.nan)
         self._markers: deque[Marker] = deque(maxlen=_MOST_MARKERS)
         self._newest_s: float | None = None
+
+    @property
+    def is_filling(self) -> bool:
+        """True while it has too little EEG for a scale that will last."""
+        return bool(np.isnan(self.values_uv[:, -len(self.times_s) // 4]).all())
 
     def add(self, items: list[Chunk | Marker]) -> None:
         run: list[Chunk] = []
@@ -72,11 +75,11 @@ class Trace:
         recent = [Marker(m.time_s - newest_s, canonical_marker(m.text)) for m in self._markers]
         return [marker for marker in recent if -SPAN_S < marker.time_s <= 0 and is_stimulus(marker.text, None)]
 
-    def row_spacing_uv(self) -> int:
-        """A round distance between rows at which typical activity does not overlap."""
-        sizes = np.abs(self.values_uv[np.isfinite(self.values_uv)])
+    def row_spacing_uv(self, rows: list[int]) -> int:
+        """A round distance between these rows at which typical activity does not overlap."""
+        sizes = np.abs((values_uv := self.values_uv[rows])[np.isfinite(values_uv)])
         needed = 8 * float(np.median(sizes)) if len(sizes) else 0.0
-        return next((spacing for spacing in _ROW_SPACINGS_UV if spacing >= needed), _ROW_SPACINGS_UV[-1])
+        return next((spacing for spacing in ROW_SPACINGS_UV if spacing >= needed), ROW_SPACINGS_UV[-1])
 
     def _add_run(self, chunks: list[Chunk]) -> None:
         if not chunks:

@@ -12,9 +12,13 @@ from gui.display import require_qt
 from gui.live.view import LiveView
 from gui.theme import DARK, REVISED, apply_theme
 from realtime.decoding.inputs import Pause
+from realtime.eeg.rig import Rig
 from realtime.errors import UserError
+from realtime.live.session import LiveSession
+from realtime.stimuli.table import read_stimulus_table
+from tests.support.faults import with_fault
 from tests.support.lab import Lab, has_recorded, has_records, line_count, listening, until
-from tests.support.signals import between, first_trials, read_lines, simulated_viewing
+from tests.support.signals import between, first_trials, noise, read_lines, simulated_viewing
 
 WAIT_MS = 60_000
 
@@ -93,7 +97,89 @@ def test_a_session_that_only_records_shows_its_eeg(open_window, viewing, tmp_pat
         has_recorded(session, short.duration_s)
         window.refresh()
         assert window.header.state.text() == "Recording"
-    assert [marker.text for marker in window.eeg.lines.markers] == [marker.text for marker in short.markers]
+    assert [marker.text for marker in window.eeg.lines.markers] == 2 * [marker.text for marker in short.markers]
+    assert window.eeg.shown == [channel.label for channel in short.stream.channels]
+    window.refresh()
+    assert window.header.figures.text() == "10 usable, 0 refused"
+    assert not window.alarm.isVisible()
+
+
+def test_a_large_cap_scrolls_and_rescales_and_stray_markers_raise_an_alarm(qtbot, open_window, six_pictures, tmp_path):
+    names = [f"E{number}" for number in range(1, 257)]
+    recording = noise(names, duration_s=4.0)
+    recording = replace(recording, markers=tuple(replace(marker, text="<b>x") for marker in recording.markers))
+    session = LiveSession(None, Rig(), tmp_path, table=read_stimulus_table(six_pictures))
+    with Lab(recording.stream) as lab:
+        session.start()
+        try:
+            window = open_window(session)
+            lab.connected()
+            lab.send(recording.replay())
+            qtbot.waitUntil(lambda: "found only '<b>x'" in window.alarm.loud.text(), timeout=WAIT_MS)
+        finally:
+            session.stop()
+            session.wait()
+    eeg = window.eeg
+    assert "(1, 2, 3, 4, 5, 6)" in window.alarm.loud.text()
+    assert "Usable trials: 0" in window.counts.text()
+    first = eeg.shown
+    eeg.scroll_bar.setValue(eeg.scroll_bar.maximum())
+    assert 128 <= len(first) < 256
+    assert {*first, *eeg.shown} == set(names)
+    spacing_uv, size = eeg.spacing_uv, eeg.curve.yData[:200].std()
+    press(qtbot, window, Qt.Key.Key_Down)
+    assert eeg.spacing_uv == eeg.scale.currentData() > spacing_uv
+    assert eeg.curve.yData[:200].std() == pytest.approx(size * spacing_uv / eeg.spacing_uv)
+    press(qtbot, window, Qt.Key.Key_0)
+    assert eeg.spacing_uv == spacing_uv
+
+
+def test_the_operator_answers_an_alarm(qtbot, open_window, viewing, make_setup, tmp_path):
+    broken = viewing
+    for name in (flat := ["O1", "Oz", "O2"]):  # one more than the model's 17 can do without
+        broken = with_fault(broken, name, "flat", 6.3)
+
+    def play(start_s, stop_s, condition):
+        lab.send(between(broken, start_s, stop_s).replay())
+        qtbot.waitUntil(condition, timeout=WAIT_MS)
+
+    with Lab(viewing.stream) as lab, listening(make_setup(calibration_trials=10), tmp_path) as session:
+        window = open_window(session)
+        lab.connected()
+        play(0, 16.7, lambda: "Oz, O2 are flat" in window.alarm.loud.text() and "refused" in window.alarm.loud.text())
+        assert window.alarm.loud.isVisible()
+        assert (window.header.state.text(), window.header.progress.text()) == ("Refusing trials", "Answers are missing")
+        window.set_audience(True)
+        window.refresh()
+        assert not window.alarm.loud.isVisible()
+        assert window.alarm.quiet.isVisible()
+        assert "Check O1, Oz, O2" in window.alarm.quiet.text()
+        window.set_audience(False)
+
+        has_records(session, 60)
+        press(qtbot, window, Qt.Key.Key_K)
+        check = window.operating.check
+        play(16.7, 17.0, lambda: check.head.quality is not None)
+        assert check.verdict.title.text() == "60 of 63 electrodes are good"
+        for name in flat:
+            check.rows[name].setCheckState(3, Qt.CheckState.Checked)
+        check.close()
+        press(qtbot, window, Qt.Key.Key_N)
+        qtbot.keyClicks(window.operating.note.line, "<b>gel")
+        qtbot.keyClick(window.operating.note.line, Qt.Key.Key_Return)
+        until(lambda: line_count(tmp_path / "controls.jsonl") == 5)
+        play(17.0, 21.9, lambda: window.header.state.text() == "Decoding" and not window.alarm.isVisible())
+        has_records(session, 80)
+        assert window.header.marked.text() == "Marked bad: O1, Oz, O2"
+        press(qtbot, window, Qt.Key.Key_4)
+        qtbot.waitUntil(lambda: len(window.all_electrodes.shown) == 63)
+
+    assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+    assert read_lines(tmp_path / "controls.jsonl")[1:] == [
+        *({"after_trial": 60, "action": "mark_bad", "electrode": name} for name in flat),
+        {"after_trial": 60, "action": "note", "text": "<b>gel"},
+    ]
+    assert [r["status"] for r in read_lines(tmp_path / "trials.jsonl")[20:80]] == ["rejected"] * 40 + ["decoded"] * 20
 
 
 def test_a_qt_that_cannot_start_is_a_message(monkeypatch):

@@ -1,12 +1,9 @@
 """A script runs a session through LSL alone: status, commands, early answers, and whose records are whose."""
 
 import json
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
-import pylsl
 import pytest
 
 import bicap as api
@@ -14,24 +11,11 @@ from benchmarks.people import smaller_gallery
 from realtime.decoding.records import Early, Trial
 from realtime.eeg.own_streams import OWN_STREAMS
 from realtime.lsl.outlets import marker_outlet
-from realtime.lsl.text_streams import TextInlet
 from realtime.store.folder import SessionFolder
 from realtime.store.ledger import Ledger
 from realtime.store.settings import new_settings
-from tests.support.lab import PATIENCE_S, Lab, until
+from tests.support.lab import PATIENCE_S, Lab, heard, until
 from tests.support.signals import between, first_trials, pushed, read_lines, simulated_viewing, whole
-
-
-@contextmanager
-def heard(name):
-    """The list fills with what the stream carries."""
-    found, opened = [], threading.Event()
-    inlet = TextInlet(pylsl.resolve_byprop("name", name, timeout=PATIENCE_S)[0])
-    thread = threading.Thread(target=lambda: found.extend(map(json.loads, inlet.texts(threading.Event(), opened.set))))
-    thread.daemon = True
-    thread.start()
-    assert opened.wait(PATIENCE_S)
-    yield found
 
 
 def test_a_script_runs_a_session(viewing, demo_table, tmp_path):

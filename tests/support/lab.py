@@ -1,7 +1,9 @@
 """An amplifier and a stimulus program on real LSL sockets, and sessions that listen to them."""
 
+import json
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +14,7 @@ from realtime.eeg.rig import Rig
 from realtime.eeg.stream import Marker
 from realtime.live.session import LiveSession
 from realtime.lsl.outlets import eeg_outlet, marker_outlet
+from realtime.lsl.text_streams import TextInlet
 
 PATIENCE_S = 60
 
@@ -70,6 +73,18 @@ def listening(setup, out, rig=None):
     finally:
         session.stop()
         session.result()
+
+
+@contextmanager
+def heard(name):
+    """The list fills with what the stream carries."""
+    found, opened = [], threading.Event()
+    inlet = TextInlet(pylsl.resolve_byprop("name", name, timeout=PATIENCE_S)[0])
+    thread = threading.Thread(target=lambda: found.extend(map(json.loads, inlet.texts(threading.Event(), opened.set))))
+    thread.daemon = True
+    thread.start()
+    assert opened.wait(PATIENCE_S)
+    yield found
 
 
 def has_records(session, count):

@@ -29,6 +29,7 @@ class Toolbar(QWidget):
         self.end = Button("End", "Ctrl+E", owner, brief=True)
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(0, 0, 0, 0)
+        self.row.setSpacing(4)
         for button in (self.pause, self.recalibrate, self.gallery, self.audience, self.theme, self.end):
             self.row.addWidget(button)
         for button in (self.pause, self.recalibrate, self.gallery, self.audience):

@@ -25,7 +25,7 @@ from realtime.store.setup import Setup
 log = logging.getLogger(__name__)
 
 _FRAME_MS = 30
-_TABS = ("Signal and history", "Gallery wall", "Analysis", "Electrodes")
+_TABS = ("Overview", "Gallery wall", "Analysis", "Electrodes")
 _WALL, _ELECTRODES = 1, 3
 _AUDIENCE_TEXT = 1.4
 

@@ -11,6 +11,7 @@ from realtime.decoding.intake import Intake
 from realtime.decoding.outputs import Applied
 from realtime.decoding.records import TOP, Trial
 from realtime.eeg.markers import is_stimulus
+from realtime.eeg.stream import Chunk
 from realtime.epochs.outcomes import LATEST_TRIALS, Epoch, Refusal, Status, cause
 from realtime.errors import listing
 from realtime.learning.blank import UNSETTLED, spec_for
@@ -23,15 +24,20 @@ from realtime.store.folder import SessionFolder
 log = logger(__name__)
 
 _STRAYS_TO_WARN = 5
+_LONG_IDLE_S = 20.0
 
 
 @dataclass(frozen=True)
 class TrialCounts:
-    """`usable` is by candidate, or with no table by marker. `refused` is by cause. `ignored` markers start no trial."""
+    """`usable` is by candidate, or with no table by marker. `refused` is by cause. `ignored` markers start no trial.
+
+    `idle_s` of EEG have come since the last trial.
+    """
 
     usable: dict[str, int] = field(default_factory=dict)
     refused: dict[str, int] = field(default_factory=dict)
     ignored: dict[str, int] = field(default_factory=dict)
+    idle_s: float = 0.0
 
     @property
     def trials(self) -> int:
@@ -43,6 +49,8 @@ class TrialCounts:
         if len(self.usable) > TOP:
             fewest, most = min(self.usable.values()), max(self.usable.values())
             sentences.append(f"Each of {len(self.usable)} stimuli has {fewest}{f' to {most}' * (most > fewest)}.")
+        if self.trials and self.idle_s >= _LONG_IDLE_S:
+            sentences.append(f"No trial has come for {self.idle_s:.0f} s.")
         others = {"Refused": self.refused, "Not in the table": _strays(self.ignored)}
         return " ".join(sentences + [f"{heading}: {_counted(counts)}." for heading, counts in others.items() if counts])
 
@@ -61,6 +69,7 @@ class TrialCounter:
         self._refused: Counter[str] = Counter()
         self._latest: deque[Trial] = deque(maxlen=LATEST_TRIALS)
         self._number, self._failed, self._warned = 0, False, False
+        self._idle_s = 0.0
         self.backlog = Backlog("The count of trials")
         self._thread = threading.Thread(target=copy_context().run, args=(self._run, earlier), name="counter")
         self._thread.start()
@@ -69,7 +78,7 @@ class TrialCounter:
     def counts(self) -> TrialCounts | None:
         if self._failed:
             return None
-        return TrialCounts(dict(self._usable), dict(self._refused), dict(self.intake.markers.ignored))
+        return TrialCounts(dict(self._usable), dict(self._refused), dict(self.intake.markers.ignored), self._idle_s)
 
     @property
     def latest(self) -> list[Trial]:
@@ -111,7 +120,10 @@ class TrialCounter:
     def _push(self, item: Input) -> None:
         if isinstance(item, Started) and self.intake.spec is UNSETTLED:
             self.intake.spec = spec_for(item.stream, item.rig)
+        if isinstance(item, Chunk) and self.intake.path is not None:
+            self._idle_s += len(item.samples) / self.intake.path.stream.sfreq
         for outcome in self.intake.push(item):
+            self._idle_s = 0.0
             self._count(outcome)
             self._warn_of_strays()
 

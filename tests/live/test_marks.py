@@ -149,6 +149,8 @@ def test_a_session_that_only_records_counts_what_training_will_use(four, six_pic
     with Lab(four.stream) as lab, api.live(resume=out) as running:
         lab.connected()
         play(running, 3, 80)
+        lab.send(replace(broken, stamps_s=broken.stamps_s + 21.9, markers=()).replay(1.0))
+        until(lambda: "No trial has come for 2" in running._session.snapshot().trial_counts.in_words())
         running.note("done")
 
     summary = json.loads((out / "summary.json").read_text())

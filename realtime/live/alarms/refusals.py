@@ -102,8 +102,6 @@ def _alarm(trials: Sequence[Trial], electrodes: Sequence[str]) -> Alarm:
         advice = "" if has_remedy else " Check the signal, the amplifier's connection and the markers."
         return Alarm(Part.TRIALS, "Trials are refused", f"{start} ({alike[-1]}).{advice}")
     it = "it" if len(culprits) == 1 else "them"
-    text = (
-        f"{start}, because of {listing(culprits)} ({usual}). Unless the participant is blinking or moving, "
-        f"mend the contact or mark {it} bad."
-    )
+    mend = "Unless the participant is blinking or moving, mend" if usual.startswith("amplitude") else "Mend"
+    text = f"{start}, because of {listing(culprits)} ({usual}). {mend} the contact or mark {it} bad."
     return Alarm(Part.TRIALS, f"Trials are refused: {listing(culprits, most=4)}", text, culprits)

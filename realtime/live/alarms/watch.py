@@ -24,8 +24,8 @@ log = logger(__name__)
 _POLL_S = 0.05
 _LONGEST_WAIT_S = 1.5
 _OVER = {
-    Part.ELECTRODES: "no electrode in use is at fault",
-    Part.TRIALS: "trials are no longer being refused",
+    Part.ELECTRODES: "each electrode is good, or marked bad",
+    Part.TRIALS: "trials are no longer being refused, or have stopped",
     Part.MARKERS: "stimulus markers are coming",
 }
 
@@ -104,7 +104,7 @@ class Watch:
     def notes(self) -> list[str]:
         """For the summary."""
         faulty = listing(f"{name} ({seconds} s)" for name, seconds in self._electrodes.seconds.most_common())
-        return [f"Electrodes that were flat, railing or loose while in use: {faulty}."] if faulty else []
+        return [f"Electrodes that were flat, railing or loose, and not marked bad: {faulty}."] if faulty else []
 
     def _tell(self, alarms: tuple[Alarm, ...]) -> None:
         """The log hears of an alarm when it comes, when it names another electrode, and when it is over."""

@@ -34,12 +34,14 @@ _SIGNS: tuple[Callable[[Analysis], Finding | None], ...] = (
 
 
 def diagnose(session: SavedSession, analysis: Analysis | None = None) -> Finding | None:
-    """Of the trials of its last gallery. None if they beat chance, or if nothing says which pictures they showed.
+    """Of the trials of its last gallery. None if they beat chance, if no table names their pictures, or if no EEG came.
 
     Give the session's `analysis` if there is one already.
     """
     analysis = analysis or Analysis(session)
     if analysis.stage is None or not analysis.stage.truth:
+        return None
+    if not (session.trials or analysis.signals):
         return None
     if (figures := analysis.accuracy) is not None and not figures.at_chance:
         # The few that passed may well be right by luck, or be too few to be tested.

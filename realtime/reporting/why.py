@@ -96,7 +96,9 @@ def evoked_section(analysis: Analysis, exports: Exports) -> EvokedSection | str:
     channels, everything = [epochs.spec.channels[row] for row in rows], [evoked("all trials", data_uv)]
     groups = everything if isinstance(classes, str) else by_class(data_uv, classes)
     header = ("class", "trials", "electrode", "time_ms", "mean_uv", "low_uv", "high_uv")
-    exports.table("evoked", header, _evoked_rows(groups, times_s, channels))
+    exports.table(
+        "evoked", header, _evoked_rows(groups, times_s, channels if len(groups) <= MOST_LINES else channels[:1])
+    )
     if isinstance(classes, str) or len(groups) <= MOST_LINES:
         lines = exports.figure("evoked", eeg_plots.evoked_plot(groups, times_s, channels))
         return EvokedSection(lines, 0 if isinstance(classes, str) else len(groups))
@@ -110,7 +112,7 @@ def evoked_section(analysis: Analysis, exports: Exports) -> EvokedSection | str:
 
 def _evoked_rows(groups: list[Evoked], times_s: np.ndarray, channels: list[str]) -> Iterator[tuple[object, ...]]:
     for group in groups:
-        for channel, mean_uv, half_uv in zip(channels, group.mean_uv, group.half_uv, strict=True):
+        for channel, mean_uv, half_uv in zip(channels, group.mean_uv, group.half_uv, strict=False):
             values = np.column_stack([1000 * times_s, mean_uv, mean_uv - half_uv, mean_uv + half_uv]).round(3)
             for row in values.tolist():
                 yield group.name, group.trials, channel, *(row if group.trials > 1 else [*row[:2], None, None])

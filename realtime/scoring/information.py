@@ -16,7 +16,7 @@ FOLDS = 5
 SMOOTHING_S = 0.04
 _STEP_S = 0.02
 _SHRINKAGE = 0.05
-_MOST_FEATURES = 32
+_MOST_FEATURES, _MOST_AXES = 32, 200
 _MOST_FOLDS = 10
 _MOST_TESTED = 500
 # Each fold is tested on the others' training trials, which doubles the variance of their mean.
@@ -62,9 +62,11 @@ class Information:
 
 def class_features(count: int, embeddings: np.ndarray | None) -> np.ndarray:
     """A few classes each get an axis. Many share their pictures' main features, so that none has to be repeated."""
-    if embeddings is None or count <= _MOST_FEATURES // 2:
-        return np.eye(count, dtype=np.float32)
-    return main_features(embeddings)
+    if embeddings is not None and count > _MOST_FEATURES // 2:
+        return main_features(embeddings)
+    if count > _MOST_AXES:  # random directions are nearly at right angles
+        return np.random.default_rng(0).standard_normal((count, _MOST_AXES), np.float32)
+    return np.eye(count, dtype=np.float32)
 
 
 def main_features(embeddings: np.ndarray) -> np.ndarray:

@@ -19,16 +19,14 @@ import pytest
 import bicap as api
 from realtime.decoding.inputs import MarkBad, Note
 from realtime.decoding.options import DecodingOptions
-from realtime.decoding.outputs import Applied
 from realtime.eeg.rig import Rig
 from realtime.files import sha256
 from realtime.reporting.analysis import Analysis
 from realtime.scoring import wording
 from realtime.scoring.summaries import Summary
-from realtime.store.controls import plain_control
 from realtime.store.session import SavedSession
 from realtime.store.setup import Setup
-from tests.support.lab import Lab, has_recorded, has_records, listening
+from tests.support.lab import Lab, has_recorded, has_records, line_count, listening, until
 from tests.support.signals import read_lines, simulated_viewing
 
 ODD_LABELS = ("<script>alert(1)</script>", "=1+1", 'tab\tand "quote"', "$a_b$", "_x")
@@ -53,9 +51,9 @@ def recorded(six_pictures, make_setup, tmp_path_factory):
         lab.send(viewing.replay(0.1))
         has_recorded(session, viewing.duration_s)
         has_records(session, 60)
-    with (folder / "live" / "controls.jsonl").open("a") as file:
-        for control in (MarkBad("Fp1"), Note(NOTE)):
-            print(plain_control(Applied(control, 30)).model_dump_json(), file=file)
+        session.request(MarkBad("P1"))
+        session.request(Note(NOTE))
+        until(lambda: line_count(folder / "live" / "controls.jsonl") == 3, "the note")
     return folder / "live", viewing
 
 
@@ -93,7 +91,7 @@ def test_the_report_stands_alone_and_agrees_with_the_records(recorded, bicap):
         "O2 flat 100.0%",
         "1 holes",
         f"Note: {NOTE}",
-        "Fp1 marked bad",
+        "P1 marked bad",
         "Band 1 to 18 Hz",
         "timm:resnet18.a1_in1k",
         "simulated-16.fif",

@@ -40,7 +40,7 @@ class CheckPage(QWidget):
         self._all, self._faulty = plot.curve("line"), plot.curve("wrong", "faulty")
         self.median = plot.curve("right", "median", width=2)
         self.back, self.go = QPushButton("←  Back"), QPushButton("Start the session  →")
-        grid = QGridLayout(body := QWidget())
+        grid = self._grid = QGridLayout(body := QWidget())
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(self._verdict, 0, 0, 2, 1)
         grid.addWidget(self.eeg, 0, 1, 1, 2)
@@ -65,8 +65,11 @@ class CheckPage(QWidget):
         self.markers.begin(plan, self._monitor.markers)
         self.extent.setText("" if plan.table is None else Size.of(plan.table, plan.choices).in_words())
         self.head.show_quality(None)
-        for curve in (self._all, self._faulty, self.median, self.eeg.curve):
+        for curve in (self._all, self._faulty, self.median):
             curve.setData([], [])
+        stale, self.eeg = self.eeg, EegPanel()
+        self._grid.replaceWidget(stale, self.eeg)
+        stale.deleteLater()
         self._timer.start(_FRAME_MS)
         self._refresh()
 

@@ -30,7 +30,7 @@ class DonePage(QWidget):
         self.folder, self.figures = Path(), Figures()
         self.summary, self.alarm = self.figures.summary, self.figures.alarm
         self.review, self.report = QPushButton("Review the trials"), QPushButton("Open the report")
-        self.files, self.use_learnt = QPushButton("Open the folder"), QPushButton("Go on with its model  →")
+        self.files, self.use_learnt = QPushButton("Open the folder"), QPushButton("Go on with what it learnt  →")
         self._session = Panel("", stacked(self.figures, side_by_side(self.review, self.report, self.files), grows=0))
         self.visit = line("a BIDS session, if there are several")
         self.subject, self.root, self.export = (

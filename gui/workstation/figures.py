@@ -38,10 +38,10 @@ def _lead(summary: Summary | None) -> tuple[str, *tuple[str | None, ...]]:
         if summary.usable:
             return wording.usable_in_words(summary.usable), "It only recorded. Train a model on it to get answers."
         return "No accuracy", "That needs pictures, a model or learning, and more trials than the calibration takes."
-    candidates = accuracy.candidates
+    candidates, brackets = accuracy.candidates, " In brackets are 95% intervals." * bool(accuracy.top1_interval)
     return (
         f"Single trials: {wording.rate_in_words(accuracy, candidates)}",
-        f"{wording.chance_in_words(candidates)} In brackets are 95% intervals. With {accuracy.in_words()}.",
+        f"{wording.chance_in_words(candidates)}{brackets} With {accuracy.in_words()}.",
         wording.verdict_in_words(accuracy),
         wording.classes_in_words(accuracy, candidates),
         wording.refused_in_words(accuracy),

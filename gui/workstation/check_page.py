@@ -9,14 +9,14 @@ from gui.live.eeg import EegPanel
 from gui.plot import Plot
 from gui.widgets import Panel, Text
 from gui.workstation.fields import lay_out_page, paragraph, stacked
-from gui.workstation.head_map import LETTERS, HeadMap
+from gui.workstation.head_map import LEGEND, HeadMap
 from gui.workstation.marker_panel import MarkerPanel
 from realtime.diagnostics.monitor import SignalMonitor
 from realtime.diagnostics.quality import Condition, Quality
 from realtime.errors import listing
 from realtime.guided.choices import Source
 from realtime.guided.plan import Plan
-from realtime.guided.readiness import NO_SIGNAL, electrode_count, electrode_faults, objections
+from realtime.guided.readiness import NO_SIGNAL, marked_bad, objections
 from realtime.guided.size import Size
 from realtime.live.feed import Feed
 from realtime.live.trace import TraceFollower
@@ -34,7 +34,7 @@ class CheckPage(QWidget):
         super().__init__()
         self.head, self.findings, plot = HeadMap(), paragraph(), Plot("Hz", "dB re 1 µV²/Hz")
         self.eeg, self.markers, self.extent = EegPanel(), MarkerPanel(), Text(faint=True)
-        legend = Text("Circles are good. Squares: " + ", ".join(f"{v} {k}" for k, v in LETTERS.items()), faint=True)
+        legend = Text(LEGEND, faint=True, elide=True)
         self._verdict, spectrum = Panel("", stacked(self.findings, legend, self.head)), Panel("Spectrum", plot)
         spectrum.remark.setText("Of the last three seconds.")
         self._all, self._faulty = plot.curve("line"), plot.curve("wrong", "faulty")
@@ -48,7 +48,7 @@ class CheckPage(QWidget):
         grid.addWidget(self.markers, 1, 2)
         for column, stretch in enumerate((6, 4, 5)):
             grid.setColumnStretch(column, stretch)
-        for row, stretch in enumerate((3, 2)):
+        for row, stretch in enumerate((5, 3)):
             grid.setRowStretch(row, stretch)
         lay_out_page(self, "2. Check the signal", [body], [self.back], [self.extent, self.go])
         self._monitor: SignalMonitor | None = None
@@ -69,6 +69,7 @@ class CheckPage(QWidget):
             curve.setData([], [])
         stale, self.eeg = self.eeg, EegPanel()
         self._grid.replaceWidget(stale, self.eeg)
+        stale.hide()
         stale.deleteLater()
         self._timer.start(_FRAME_MS)
         self._refresh()
@@ -111,11 +112,11 @@ class CheckPage(QWidget):
 
     def _show(self, quality: Quality) -> None:
         good = np.array([condition is Condition.GOOD for condition in quality.conditions])
-        self._verdict.title.setText(electrode_count(quality))
-        marked = [f"Marked bad, and not used: {listing(bad)}."] if (bad := self._plan.rig.bad) else []
-        self.findings.setText(
-            "\n".join([*(electrode_faults(quality, self._plan) or ["The signal is ready."]), *marked])
-        )
+        self._verdict.title.setText(quality.in_words())
+        bad = marked_bad(quality, self._plan)
+        self.eeg.flag(set(quality.names) - set(quality.having(Condition.GOOD)), bad)
+        marked = [f"Marked bad, and not used: {listing(bad)}."] * bool(bad)
+        self.findings.setText("\n".join([*(quality.faults(but=bad) or ["The signal is ready."]), *marked]))
         shown = (quality.hz >= 1) & (quality.hz <= _TOP_HZ)
         hz, decibels = quality.hz[shown], 10 * np.log10(np.maximum(quality.power[:, shown], 1e-3))
         for curve, rows in ((self._all, decibels[good]), (self._faulty, decibels[~good])):

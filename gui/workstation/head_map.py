@@ -8,6 +8,7 @@ from gui.theme import ALERT, DARK, theme
 from realtime.diagnostics.quality import Condition, Quality, head_position
 
 LETTERS = {Condition.FLAT: "F", Condition.RAILING: "R", Condition.NOISY: "N", Condition.MAINS: "M"}
+LEGEND = "Circles are good. Squares: " + ", ".join(f"{letter} {name}" for name, letter in LETTERS.items()) + "."
 _EXTENT = 1.3
 
 

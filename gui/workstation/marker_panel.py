@@ -3,7 +3,7 @@
 from tempfile import TemporaryDirectory
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem
+from PyQt6.QtWidgets import QHeaderView, QPushButton, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from gui.theme import RIGHT, WRONG
 from gui.widgets import Panel
@@ -27,6 +27,7 @@ class MarkerPanel(Panel):
         self.findings, self.test, self.rows = paragraph(), QPushButton(), QTreeWidget()
         super().__init__("", stacked(self.findings, self.test, self.rows))
         self.rows.setHeaderLabels(["Marker", "Count", "Stands for"])
+        self.rows.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.rows.setRootIsDecorated(False)
         self.rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if header := self.rows.header():

@@ -27,7 +27,8 @@ class SizePanel(QFrame):
         self.strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.strip.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.strip.setStyleSheet("QListWidget { background: transparent }")
+        if viewport := self.strip.viewport():
+            viewport.setAutoFillBackground(False)
         column = QVBoxLayout(self)
         column.setContentsMargins(9, 0, 9, 0)
         column.setSpacing(2)

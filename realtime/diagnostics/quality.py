@@ -1,5 +1,6 @@
 """Which electrodes are flat, railing, noisy or full of mains, from a few seconds of raw samples."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,6 +12,7 @@ from realtime.eeg.rig import Rig
 from realtime.eeg.stream import StreamDescription
 from realtime.eeg.units import likely_gain
 from realtime.epochs.interpolation import electrode_positions
+from realtime.errors import listing
 
 SPAN_S = 3.0
 _BAND_HZ = (1, 40)
@@ -50,6 +52,16 @@ class Quality:
 
     def having(self, condition: Condition) -> list[str]:
         return [name for name, own in zip(self.names, self.conditions, strict=True) if own is condition]
+
+    def in_words(self) -> str:
+        return f"{len(self.having(Condition.GOOD))} of {len(self.names)} electrodes are good"
+
+    def faults(self, *, but: Collection[str] = ()) -> list[str]:
+        """A line for each kind of fault, with its electrodes and its remedy."""
+        faulty = {fault: [name for name in self.having(fault) if name not in but] for fault in REMEDIES}
+        return [
+            f"{f.capitalize()}: {listing(names, 10)}. Remedy: {REMEDIES[f]}." for f, names in faulty.items() if names
+        ]
 
 
 def assess(stream: StreamDescription, rig: Rig, samples: np.ndarray) -> Quality | None:

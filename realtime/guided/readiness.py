@@ -1,7 +1,7 @@
 """What the signal check has found, in words, and what speaks against starting."""
 
 from realtime.diagnostics.arrivals import Arrivals
-from realtime.diagnostics.quality import REMEDIES, Condition, Quality
+from realtime.diagnostics.quality import Quality
 from realtime.eeg.channels import electrode_key
 from realtime.eeg.markers import is_stimulus
 from realtime.errors import listing
@@ -10,15 +10,9 @@ from realtime.guided.plan import Plan
 NO_SIGNAL = "No EEG is coming. Start the acquisition in the amplifier's LSL connector."
 
 
-def electrode_count(quality: Quality) -> str:
-    return f"{len(quality.having(Condition.GOOD))} of {len(quality.names)} electrodes are good"
-
-
-def electrode_faults(quality: Quality, plan: Plan) -> list[str]:
-    """Without the electrodes that the operator has marked bad."""
-    known = set(map(electrode_key, plan.rig.bad))
-    faulty = {c: [name for name in quality.having(c) if electrode_key(name) not in known] for c in REMEDIES}
-    return [f"{c.capitalize()}: {listing(names, 10)}. Remedy: {REMEDIES[c]}." for c, names in faulty.items() if names]
+def marked_bad(quality: Quality, plan: Plan) -> list[str]:
+    keys = set(map(electrode_key, plan.rig.bad))
+    return [name for name in quality.names if electrode_key(name) in keys]
 
 
 def marker_fault(arrivals: Arrivals, plan: Plan) -> str | None:
@@ -54,7 +48,7 @@ def marker_verdict(arrivals: Arrivals, plan: Plan) -> tuple[str, str]:
 
 
 def objections(quality: Quality | None, arrivals: Arrivals, plan: Plan) -> list[str]:
-    found = [NO_SIGNAL] if quality is None else electrode_faults(quality, plan)
+    found = [NO_SIGNAL] if quality is None else quality.faults(but=marked_bad(quality, plan))
     if quality is not None and found:
-        found.insert(0, f"{electrode_count(quality)}.")
+        found.insert(0, f"{quality.in_words()}.")
     return [*found, *filter(None, [marker_fault(arrivals, plan)])]

@@ -53,7 +53,7 @@ class Show:
                 self._run_sequence(showings)
                 self.counts["sequences"] += 1
                 self._paused |= not self._unattended and self.counts["sequences"] % self._paradigm.rest_every == 0
-                missed = f" {dropped} frames were dropped so far." if (dropped := self.counts["dropped frames"]) else ""
+                missed = f" Dropped frames so far: {dropped}." if (dropped := self.counts["dropped frames"]) else ""
                 log.info("Shown %d of %d.%s", self._logbook.position, len(self._schedule.order), missed)
         self._pacer.restart()
         self._pacer.hold(Scene(text="Thank you."), _SETTLE_IN_S, lambda _: None, lambda: False)

@@ -46,7 +46,9 @@ def _by_repetitions(results: Results) -> Figure:
         shares, errors = _with_errors([(rate.top1, rate.top1_interval) for rate in rates], 100)
         axes.errorbar(places, shares, errors, linewidth=1.4, **_style(method))
     rates = results.headline.by_repetitions
-    axes.set_xticks(np.log2([r.repetitions for r in rates]), [f"{r.repetitions}\n(n = {r.answers})" for r in rates])
+    people = ["" if rate.participants == rates[0].participants else f"\n{rate.participants} people" for rate in rates]
+    labels = [f"{rate.repetitions}\nn = {rate.answers}{some}" for rate, some in zip(rates, people, strict=True)]
+    axes.set_xticks(np.log2([rate.repetitions for rate in rates]), labels)
     axes.axhline(100 / results.headline.candidates, color="black", linestyle="--", linewidth=0.8, label="chance")
     axes.set(xlabel="repetitions in an answer", ylabel="top-1 accuracy (%)", ylim=(-2, 102))
     return _finished(figure, axes)

@@ -98,7 +98,7 @@ def gather(plan: Plan, folders: Path, notes: Sequence[str]) -> Results:
     if HEADLINE not in (group := figures(every)):
         causes = listing(dict.fromkeys(reason for record in records for reason in record.summary.reasons))
         raise UserError(f"Every held-out trial was refused: {causes}. Check --reject and the electrodes.")
-    names = dict.fromkeys(fold.participant for fold in plan.folds)
+    names = sorted({fold.participant for fold in plan.folds}, key=lambda name: (len(name) * name.isdigit(), name))
     people = {name: figures([n for n in every if plan.folds[n].participant == name]) for name in names}
     notes = [*notes, *(note for fold in folds for note in _notes_on(fold))]
     return Results(plan, group, {name: own for name, own in people.items() if own}, folds, notes)

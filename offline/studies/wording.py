@@ -11,7 +11,8 @@ from realtime.scoring.wording import accuracy_lines, percent
 def result_lines(results: Results) -> Iterator[str]:
     headline = results.headline
     yield design_in_words(results)
-    yield from accuracy_lines(headline, headline.by_repetitions)
+    of_all = [rate for rate in headline.by_repetitions if rate.participants == headline.participants]
+    yield from accuracy_lines(headline, of_all)
     yield from filter(None, [group_in_words(results)])
     yield "Single trials, by method:"
     yield from (f"  {method}: {_briefly(one)}" for method, one in results.group.items())

@@ -35,6 +35,7 @@ class CrossValidated(Headline):
 
     `p_value` then tests whether the EEG of any of them tells the pictures. `p_value_across_participants` is a
     one-sided t-test of the same figure, which asks whether other people would beat chance on average.
+    `by_repetitions` goes as far as most of them have answers.
     """
 
     participants: int
@@ -91,7 +92,8 @@ def cross_validated(folds: Sequence[HeldOut], design: Design, conditions: Condit
             **shares(("top1", "top5"), lambda fold, name: fold.share(name, size)),
         )
 
-    rates = tuple(map(rate, sizes))
+    every = list(map(rate, sizes))
+    rates = tuple(one for one in every if 2 * one.participants > every[0].participants)
     fields = conditions.to_dict() | rates[0].to_dict() | chance_fields(design.candidates)
     fields |= shares(("top1_with_refused",), HeldOut.share)
     if design.classes:
@@ -146,9 +148,10 @@ class _Group:
         return max(min(low, value - half), 0.0), min(max(high, value + half), 1.0)
 
     def t_test(self) -> float:
-        """Of each participant's lead over their own relabellings. It claims no more than the permutation test does."""
+        """Of each participant's lead over their own relabellings. Its error is no smaller than that of their trials."""
+        assert self.mean.null is not None
         leads = [one.value - float(one.null.mean()) for one in self.people if one.null is not None]
-        t = np.mean(leads) / max(self._error(leads), np.finfo(float).eps)
+        t = np.mean(leads) / max(self._error(leads), self.mean.null.std(), np.finfo(float).eps)
         return max(float(stats.t.sf(t, len(leads) - 1)), self.mean.p_value)
 
     def _error(self, values: Sequence[float]) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -116,8 +116,18 @@ class HeldOut:
         singles = self.singles
         rows, answers = np.array(self._groups[repetitions]).T if repetitions > 1 else (slice(None), singles.answer)
         labels, overlap = singles.truth[rows], permutation.overlap_of(singles.onsets_s[rows])
-        statistic = self._classes.statistic(name) if name != "top1" else lambda shown: np.mean(shown == answers)
-        return np.array([statistic(labels[order]) for order in permutation.orders(labels, singles.runs[rows], overlap)])
+        stretches = np.cumsum(np.append(0, labels[1:] != labels[:-1]))
+        orders = _orders(tuple(stretches.tolist()), tuple(singles.runs[rows].tolist()), overlap)
+        if name == "top1":
+            return (labels[orders] == answers).mean(axis=1)
+        statistic = self._classes.statistic(name)
+        return np.array([statistic(labels[order]) for order in orders])
+
+
+@lru_cache(16)
+def _orders(stretches: tuple[int, ...], runs: tuple[int, ...], overlap: float) -> np.ndarray:
+    """They depend only on where the labels change, so all methods of a fold share them."""
+    return np.array(list(permutation.orders(np.array(stretches), np.array(runs), overlap)), np.int32)
 
 
 def _worth(share: float, interval: Interval) -> float:

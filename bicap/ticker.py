@@ -7,6 +7,7 @@ from realtime.live.alarms.alarm import Part
 from realtime.live.feed import drain
 from realtime.live.session import LiveSession
 from realtime.live.snapshot import Snapshot, State
+from realtime.scoring.wording import headline_in_words, percent
 
 _POLL_S = 0.1
 _PROGRESS_EVERY = 10
@@ -56,7 +57,7 @@ class Ticker:
         self._standing = {alarm.part for alarm in snapshot.alarms}
 
     def _progress(self, snapshot: Snapshot) -> None:
-        setup, single, recent = self._session.setup, snapshot.single, snapshot.recent
+        setup, accuracy, recent = self._session.setup, snapshot.accuracy, snapshot.recent
         if snapshot.state is State.RECORDING and self._is_new("recorded", snapshot.recorded_s // _RECORDED_EVERY_S):
             counts = "" if snapshot.trial_counts is None else f" {snapshot.trial_counts.in_words()}"
             say(f"Recording: {snapshot.recorded_s:.0f} s so far.{counts}")
@@ -64,13 +65,9 @@ class Ticker:
             return
         if snapshot.state is State.CALIBRATING and self._is_new("window", snapshot.window_count // _PROGRESS_EVERY):
             say(f"Calibrating: {snapshot.window_count} of {setup.options.calibration_trials} trials.")
-        if single.answers >= _ACCURACY_EVERY and self._is_new("accuracy", single.answers // _ACCURACY_EVERY):
-            say(
-                f"Single-trial top-1 is {single.shares[0]:.1%} of {single.answers}, against "
-                f"{1 / len(setup.gallery.ids):.1%} by chance ({snapshot.conditions})."
-                + f" The last {recent.answers} give {recent.shares[0]:.1%}."
-                * setup.options.learn
-            )
+        if accuracy and (step := accuracy.answers // _ACCURACY_EVERY) and self._is_new("accuracy", step):
+            latest = f" The last {recent.answers} give {percent(recent.shares[0], recent.fields()['top1_interval'])}."
+            say(headline_in_words(accuracy) + latest * setup.options.learn)
 
     def _trial_line(self, trial: Trial) -> str:
         shown = self._truth.get(trial.marker, f"marker {trial.marker}")

@@ -1,11 +1,14 @@
 """Running single-trial accuracy against chance."""
 
 import numpy as np
+from PyQt6.QtWidgets import QVBoxLayout, QWidget
 
 from gui.plot import Plot
-from gui.widgets import Panel
+from gui.widgets import Panel, Text
 from realtime.decoding.records import TOP
 from realtime.live.snapshot import Snapshot
+from realtime.scoring.summaries import Accuracy
+from realtime.scoring.wording import chance_in_words, classes_in_words, percent, refused_in_words
 
 _MOST_POINTS = 400
 
@@ -14,8 +17,14 @@ class AccuracyPanel(Panel):
     """If the session is `learning`, each point is of the latest trials only, so the line is its learning curve."""
 
     def __init__(self, candidates: int, *, learning: bool = False) -> None:
-        plot = Plot("ranked trials")
-        super().__init__("Learning curve" if learning else "Single-trial accuracy", plot)
+        plot = Plot("ranked trials; each point is of the last 100" if learning else "ranked trials")
+        self.details, column = Text(), QVBoxLayout(body := QWidget())
+        self.details.setWordWrap(True)
+        self.details.setMinimumWidth(1)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.details)
+        column.addWidget(plot, 1)
+        super().__init__("Learning curve" if learning else "Single-trial accuracy", body)
         self.remark.setText(
             "It starts with the first answers." if learning else "It needs a stimulus table, and ranked trials."
         )
@@ -27,10 +36,13 @@ class AccuracyPanel(Panel):
         self._chance = plot.curve("wrong", "chance", width=2, dashed=True)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        count, tally = snapshot.single.answers, snapshot.recent if self._learning else snapshot.single
-        if not count or (self._points and self._points[-1][0] == count):
+        if (accuracy := snapshot.accuracy) is None:
             return
-        self._points.append((count, *tally.shares))
+        self._describe(accuracy)
+        count = accuracy.answers
+        if self._points and self._points[-1][0] == count:
+            return
+        self._points.append((count, *(snapshot.recent.shares if self._learning else (accuracy.top1, accuracy.top5))))
         if len(self._points) > _MOST_POINTS:
             marks = np.linspace(0, count, _MOST_POINTS // 2)
             kept = np.unique(np.searchsorted([point[0] for point in self._points], marks))
@@ -38,10 +50,16 @@ class AccuracyPanel(Panel):
         answers, top1, top5 = np.array(self._points).T
         self.top1.setData(answers, 100 * top1)
         self._chance.setData([0, count], [100 / self._candidates] * 2)
-        rates = f"top-1 {tally.shares[0]:.0%}"
         if self._top5 is not None:
             self._top5.setData(answers, 100 * top5)
-            rates += f", top-5 {tally.shares[1]:.0%}"
-        which = f"Learning, last {tally.answers}" if self._learning else "Single trials"
-        self.title.setText(f"{which}: {rates}; chance {100 / self._candidates:.2g}%")
-        self.remark.setText(snapshot.conditions)
+
+    def _describe(self, accuracy: Accuracy) -> None:
+        self.title.setText(f"Single trials: {percent(accuracy.top1, accuracy.top1_interval)} of {accuracy.answers}")
+        self.remark.setText(accuracy.in_words())
+        details = (
+            self._top5 is not None and f"Top-5 {percent(accuracy.top5, accuracy.top5_interval)}.",
+            chance_in_words(self._candidates),
+            classes_in_words(accuracy, self._candidates),
+            accuracy.refused and refused_in_words(accuracy),
+        )
+        self.details.setText(" ".join(detail for detail in details if isinstance(detail, str)))

@@ -5,9 +5,10 @@ import numpy as np
 from gui.plot import Plot
 from gui.widgets import Panel
 from realtime.epochs.spec import EpochSpec
-from realtime.live.snapshot import Snapshot
 from realtime.scoring.insights import Insights
+from realtime.scoring.intervals import wilson
 from realtime.scoring.metrics import hubness_skew
+from realtime.scoring.summaries import Accuracy
 
 _MOST_HUBS = 200
 
@@ -15,7 +16,7 @@ _MOST_HUBS = 200
 class RepetitionsPanel(Panel):
     def __init__(self, candidates: int) -> None:
         self._plot = Plot("repetitions (answers)")
-        super().__init__("Accuracy against repetitions", self._plot)
+        super().__init__("Accuracy by repetitions, with 95% intervals", self._plot)
         self.remark.setText("It needs a stimulus table, and ranked trials.")
         self._plot.percent_axis()
         self._candidates = candidates
@@ -23,15 +24,17 @@ class RepetitionsPanel(Panel):
             self._plot.curve("right", "top-1", width=2),
             self._plot.curve("wrong", "chance", width=2, dashed=True),
         )
+        self._intervals = self._plot.curve("right")
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        if not snapshot.single.answers:
-            return
-        tallies = sorted(snapshot.by_repetitions.items())
-        self.top1.setData([100 * tally.shares[0] for _, tally in tallies], symbol="o", symbolSize=7)
-        self._chance.setData([-0.3, len(tallies) - 0.7], [100 / self._candidates] * 2)
-        self._plot.getAxis("bottom").setTicks([[(place, f"{n} ({t.answers})") for place, (n, t) in enumerate(tallies)]])
-        self.remark.setText(snapshot.conditions)
+    def show_accuracy(self, accuracy: Accuracy) -> None:
+        """A summary of format version 1 has its single trials only in the headline, and no intervals."""
+        rates = sorted({rate.repetitions: rate for rate in (*accuracy.accumulated, accuracy)}.items())
+        self.top1.setData([100 * rate.top1 for _, rate in rates], symbol="o", symbolSize=7)
+        ends = [wilson(rate.top1, rate.answers) for _, rate in rates]
+        self._intervals.setData(np.arange(len(rates)).repeat(2), 100 * np.ravel(ends), connect="pairs")
+        self._chance.setData([-0.3, len(rates) - 0.7], [100 / self._candidates] * 2)
+        self._plot.getAxis("bottom").setTicks([[(place, f"{n} ({r.answers})") for place, (n, r) in enumerate(rates)]])
+        self.remark.setText(accuracy.in_words())
 
 
 class EvokedPanel(Panel):

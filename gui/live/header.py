@@ -17,7 +17,7 @@ class Header(QWidget):
         super().__init__()
         self._setup = setup
         self.state = Text(scale=1.5, bold=True)
-        self.simulated, self.disk = _badge("SIMULATED EEG"), _badge("CANNOT WRITE TO DISK")
+        self.simulated, self.disk = badge("SIMULATED EEG"), badge("CANNOT WRITE TO DISK")
         self.source = Text(faint=True, elide=True)
         self.progress = QProgressBar()
         self.progress.setFixedWidth(round(1.4 * self.fontMetrics().horizontalAdvance("Calibration: 2000 of 2000")))
@@ -68,8 +68,8 @@ def _highlight(text: Text, alert: bool) -> None:
         text.setStyleSheet(style)
 
 
-def _badge(text: str) -> Text:
-    badge = Text(text, bold=True)
-    badge.setStyleSheet(_BADGE)
-    badge.hide()
-    return badge
+def badge(text: str) -> Text:
+    label = Text(text, bold=True)
+    label.setStyleSheet(_BADGE)
+    label.hide()
+    return label

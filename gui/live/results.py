@@ -13,6 +13,7 @@ from gui.live.wall import WallPanel
 from realtime.decoding.intake import RUN_ENDED
 from realtime.decoding.records import Answer, Early, Revision, Trial
 from realtime.live.snapshot import Snapshot, State
+from realtime.scoring.metrics import hubness_matters
 from realtime.store.catalogue import Catalogue
 from realtime.store.setup import Setup
 
@@ -35,6 +36,7 @@ class Results:
             EvokedPanel(setup.model.manifest.spec),
             HubnessPanel(),
         )
+        self.analysis = [self.repetitions, self.evoked] + [self.hubness] * hubness_matters(len(setup.gallery.ids))
         self._latest: Trial | None = None
         self._showing: tuple[Trial | None, Trial | None] = (None, None)
         self._early: dict[int, Early] = {}
@@ -52,7 +54,8 @@ class Results:
         if time.monotonic() - self._plotted_s > _PLOT_EVERY_S or snapshot.state is State.FINISHED:
             self._plotted_s = time.monotonic()
             self.accuracy.show_snapshot(snapshot)
-            self.repetitions.show_snapshot(snapshot)
+            if snapshot.accuracy is not None:
+                self.repetitions.show_accuracy(snapshot.accuracy)
             if snapshot.insights is not None and snapshot.insights.trials:
                 self.evoked.show_insights(snapshot.insights)
                 self.hubness.show_insights(snapshot.insights)

@@ -150,7 +150,7 @@ class LiveView(QWidget):
         pages = (
             side_by_side(self.eeg, results.history, results.accuracy),
             results.wall,
-            side_by_side(results.repetitions, results.evoked, results.hubness),
+            side_by_side(*results.analysis),
         )
         for widget in filter(None, stale):
             widget.setParent(None)

@@ -4,10 +4,8 @@ from PyQt6.QtWidgets import QHBoxLayout, QWidget
 
 from gui.live.analysis import EvokedPanel, HubnessPanel, RepetitionsPanel
 from gui.widgets import Text
-from realtime.live.snapshot import Snapshot, State
-from realtime.scoring.accuracy import Tally
 from realtime.scoring.metrics import hubness_matters
-from realtime.scoring.summaries import Accuracy, Summary
+from realtime.scoring.summaries import Summary
 from realtime.store.saved import read_insights
 from realtime.store.session import SavedSession
 
@@ -23,7 +21,7 @@ class AnalysisPage(QWidget):
         spec, insights, panels = saved.settings.spec, read_insights(saved.folder), list[QWidget]()
         if summary.accuracy is not None:
             panels.append(repetitions := RepetitionsPanel(summary.accuracy.candidates))
-            repetitions.show_snapshot(_snapshot(summary.accuracy))
+            repetitions.show_accuracy(summary.accuracy)
         if spec is not None and insights is not None and insights.trials:
             panels.append(evoked := EvokedPanel(spec))
             evoked.show_insights(insights)
@@ -32,11 +30,3 @@ class AnalysisPage(QWidget):
                 hubness.show_insights(insights)
         for panel in panels or [Text("It needs ranked trials.", faint=True)]:
             self._row.addWidget(panel, 1)
-
-
-def _snapshot(accuracy: Accuracy) -> Snapshot:
-    tallies = {
-        rate.repetitions: Tally(rate.answers, round(rate.top1 * rate.answers), round(rate.top5 * rate.answers))
-        for rate in (*accuracy.accumulated, accuracy)
-    }
-    return Snapshot(State.FINISHED, single=tallies[1], by_repetitions=tallies, conditions=accuracy.in_words())

@@ -4,10 +4,11 @@ from pathlib import PureWindowsPath
 
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
-from gui.theme import ALERT, DARK, toggle_theme
+from gui.live.header import badge
+from gui.theme import toggle_theme
 from gui.widgets import Button, Text
 from realtime.scoring.summaries import Summary
-from realtime.scoring.wording import chance_in_words, rate_in_words
+from realtime.scoring.wording import headline_in_words, verdict_in_words
 from realtime.store.layout import MODEL_COPY
 from realtime.store.session import SavedSession
 
@@ -16,8 +17,7 @@ class ReviewHeader(QWidget):
     def __init__(self, saved: SavedSession, owner: QWidget) -> None:
         """Shortcuts belong to `owner`."""
         super().__init__()
-        self.simulated = Text("SIMULATED EEG", bold=True)
-        self.simulated.setStyleSheet(f"background: {ALERT}; color: {DARK.window}; padding: 2px 8px; border-radius: 3px")
+        self.simulated = badge("SIMULATED EEG")
         self.about, self.headline = Text(" · ".join(_facts(saved)), faint=True, elide=True), Text()
         self.headline.setWordWrap(True)
         self.decode, theme = Button("Decode again…", "Ctrl+D", owner), Button("Theme", "Ctrl+T", owner)
@@ -32,16 +32,16 @@ class ReviewHeader(QWidget):
             grid.addWidget(widget, 0, column)
         grid.setColumnStretch(row.index(self.about), 1)
         grid.addWidget(self.headline, 1, 0, 1, len(row))
-        self.simulated.hide()
         self.headline.hide()
 
     def show_summary(self, summary: Summary, first_trial: int) -> None:
         """Its accuracy counts from `first_trial`, where the last gallery took over."""
         self.simulated.setVisible(summary.simulated)
         if (accuracy := summary.accuracy) is not None:
-            rate, chance = rate_in_words(accuracy, accuracy.candidates), chance_in_words(accuracy.candidates)
             since = f" from {first_trial} on" * (first_trial > 1)
-            self.headline.setText(f"Single trials{since} ({accuracy.in_words()}): {rate}. {chance}")
+            self.headline.setText(
+                " ".join(filter(None, [headline_in_words(accuracy, since), verdict_in_words(accuracy)]))
+            )
             self.headline.show()
 
 

@@ -16,7 +16,7 @@ from realtime.live.decoding import LiveDecoding
 from realtime.scoring.accuracy import Tally
 from realtime.scoring.insights import Insights
 from realtime.scoring.person import person_figures
-from realtime.scoring.summaries import Person
+from realtime.scoring.summaries import Accuracy, Person
 
 _RECENT_LATENCIES = 100
 
@@ -48,10 +48,8 @@ class Snapshot:
     disk_failing: bool = False
     window_count: int = 0
     counts: dict[Status, int] = field(default_factory=dict)
-    single: Tally = field(default_factory=Tally)
+    accuracy: Accuracy | None = None
     recent: Tally = field(default_factory=Tally)
-    by_repetitions: dict[int, Tally] = field(default_factory=dict)
-    conditions: str = ""
     latency_ms: float | None = None
     insights: Insights | None = None
     person: Person | None = None
@@ -78,10 +76,8 @@ def decoding_snapshot(recording: Snapshot, decoding: LiveDecoding) -> Snapshot:
             state=_state(pipeline, recording.alarms) if recording.state is State.RECORDING else recording.state,
             window_count=0 if pipeline is None else pipeline.decoder.window_count,
             counts=dict(board.counts),
-            single=board.accuracy.single,
+            accuracy=board.running(final=recording.state is State.FINISHED),
             recent=board.accuracy.recent,
-            by_repetitions=dict(board.accuracy.by_repetitions),
-            conditions=board.conditions.in_words(),
             latency_ms=float(np.median(latencies_ms)) if latencies_ms else None,
             insights=ledger.insights,
             person=None if pipeline is None or pipeline.person.fit is None else person_figures(pipeline),

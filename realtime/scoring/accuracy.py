@@ -88,15 +88,27 @@ class AccuracyCounter:
 
     def summary(self, conditions: Conditions, trial_s: float | None) -> Accuracy:
         """`trial_s` is the time from one picture to the next, if it is known. The test can take a second."""
-        count = self.candidates
-        rates = tuple(_rate(tally, size, count, trial_s) for size, tally in sorted(self.by_repetitions.items()))
-        fields = headline_fields(conditions, self.single, self.refused) | self.log.singles().figures()
+        fields = self.log.singles().figures()
         if self.early.answers:
             figures = self._early_log.singles().figures()
             fields["early"] = EarlyRate(after_ms=self._after_ms, **self.early.fields(), **figures)
         if self._latest:
             fields["revised"] = self._revised()
-        return Accuracy(**fields, accumulated=rates)
+        return self.counted(conditions, trial_s).model_copy(update=fields)
+
+    def counted(self, conditions: Conditions, trial_s: float | None) -> Accuracy:
+        """The figures that counts alone give."""
+        count, trials = self.candidates, self.single.answers + self.refused
+        return Accuracy(
+            **conditions.to_dict(),
+            repetitions=1,
+            **self.single.fields(),
+            **chance_fields(count),
+            refused=self.refused,
+            top1_with_refused=self.single.top1 / trials,
+            top1_with_refused_interval=wilson(self.single.top1 / trials, trials),
+            accumulated=tuple(_rate(one, size, count, trial_s) for size, one in sorted(self.by_repetitions.items())),
+        )
 
     def _revised(self) -> Revised:
         tally = Tally()
@@ -104,20 +116,6 @@ class AccuracyCounter:
             tally = tally.plus(latest.top, self._truth[marker])
         repetitions = float(np.median([latest.repetitions for latest in self._latest.values()]))
         return Revised(median_repetitions=repetitions, **tally.fields())
-
-
-def headline_fields(conditions: Conditions, single: Tally, refused: int) -> dict[str, Any]:
-    """Those fields of a `Headline` that counts alone give."""
-    trials = single.answers + refused
-    return {
-        **conditions.to_dict(),
-        "repetitions": 1,
-        **single.fields(),
-        **chance_fields(conditions.candidates),
-        "refused": refused,
-        "top1_with_refused": single.top1 / trials,
-        "top1_with_refused_interval": wilson(single.top1 / trials, trials),
-    }
 
 
 def chance_fields(candidates: int) -> dict[str, Any]:

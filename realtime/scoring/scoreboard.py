@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from realtime.decoding.records import Early, Record, Trial
 from realtime.epochs.outcomes import Status, cause
 from realtime.models.gallery import Gallery
 from realtime.scoring.accuracy import AccuracyCounter, pictures_seen
-from realtime.scoring.summaries import Conditions, Latency, Summary
+from realtime.scoring.summaries import Accuracy, Conditions, Latency, Summary
 
 LONGEST_INTERVAL_S = 10.0
+# A running session gives AUC and balanced accuracy for few classes, anew when its trials have grown by this factor.
+_MOST_RUNNING_CLASSES, _GROWTH = 10, 1.002
 
 
 class Scoreboard:
@@ -30,6 +33,8 @@ class Scoreboard:
     def use_gallery(self, gallery: Gallery, truth: Mapping[str, str]) -> None:
         """Accuracy starts afresh."""
         self._gallery, self.accuracy = gallery, AccuracyCounter(len(gallery.ids), truth)
+        self._running: tuple[object, Accuracy | None] = (None, None)
+        self._of_classes: tuple[int, dict[str, Any]] = (0, {})
 
     def add(self, record: Record) -> None:
         if isinstance(record, Trial):
@@ -61,6 +66,18 @@ class Scoreboard:
         seen = pictures_seen(self._gallery.seen[self._gallery.columns[name]] for name in self.accuracy.shown)
         eeg = "simulated" if self.simulated else "real"
         return Conditions(eeg=eeg, candidates=self.accuracy.candidates, pictures_seen=self._learning or seen)
+
+    def running(self, *, final: bool = False) -> Accuracy | None:
+        """Quick enough for every frame of a window. It has no p-value, which would tempt one to stop when it is low."""
+        counter, answers = self.accuracy, self.accuracy.single.answers
+        if answers and (state := (answers, counter.refused, self.simulated, final)) != self._running[0]:
+            if len(counter.shown) > _MOST_RUNNING_CLASSES:
+                self._of_classes = (answers, {})
+            elif final or answers >= _GROWTH * self._of_classes[0]:
+                self._of_classes = (answers, counter.log.singles().class_figures())
+            accuracy = counter.counted(self.conditions, self.trial_s)
+            self._running = (state, accuracy.model_copy(update=self._of_classes[1]))
+        return self._running[1]
 
     def summary(self) -> Summary:
         counts = {status.value: count for status, count in self.counts.items()}

@@ -18,9 +18,9 @@ _TESTED = {"auc": "the AUC", "balanced_accuracy": "balanced accuracy", "top1": "
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
-    yield from _count_lines(summary.counts, summary.reasons)
-    if summary.usable:
+    if not summary.counts and (summary.usable or summary.reasons):
         yield usable_in_words(summary.usable)
+    yield from _count_lines(summary.counts, summary.reasons)
     if latency := summary.latency_ms:
         yield f"Latency on {str(summary.device).upper()}: median {latency.p50:.1f} ms, p99 {latency.p99:.1f} ms."
     yield from person_lines(summary.person)
@@ -89,6 +89,12 @@ def accuracy_lines(
         yield f"  revised, {_median(revised.median_repetitions)}: {rate_in_words(revised, candidates)}"
     if headline.eeg == "simulated":
         yield SIMULATED_NOTE
+
+
+def headline_in_words(headline: Headline, since: str = "") -> str:
+    """Single trials in one line. `since` says which, if not all."""
+    rate, chance = rate_in_words(headline, headline.candidates), chance_in_words(headline.candidates)
+    return f"Single trials{since} ({headline.in_words()}): {rate}. {chance}"
 
 
 def percent(share: float, interval: Interval | None) -> str:

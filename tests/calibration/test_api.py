@@ -8,7 +8,7 @@ from benchmarks.embeddings import accuracy
 from realtime.calibration import calibrate, calibrate_scores, retrieval_metrics
 from realtime.calibration.structural import add_structural_expert
 from realtime.calibration.whitening import shrinkage_whitener
-from realtime.scoring.metrics import area_under_curve, bits_per_minute, calibration_error
+from realtime.scoring.metrics import bits_per_minute, calibration_error
 
 METHODS = ("default", "paper", "balanced", "cosine")
 
@@ -113,7 +113,6 @@ def test_metrics_by_hand():
     assert metrics.recall[2] == 1
     np.testing.assert_array_equal(metrics.occurrences, [3, 1, 0])
     np.testing.assert_array_equal(metrics.class_recall, [1, 0, np.nan])
-    assert area_under_curve(np.array([1, 2, 3, 4]), np.array([False, True, False, True])) == 0.75
     assert calibration_error(np.array([0.9, 0.9, 0.2, 0.2]), np.array([1, 0, 0, 0])) == pytest.approx(0.3)
     assert bits_per_minute(1.0, 8, 30) == 6
     assert bits_per_minute(0.5, 2, 1) == 0

@@ -15,6 +15,7 @@ from realtime.decoding.inputs import Pause
 from realtime.eeg.rig import Rig
 from realtime.errors import UserError
 from realtime.live.session import LiveSession
+from realtime.scoring.wording import percent
 from realtime.stimuli.table import read_stimulus_table
 from tests.support.faults import with_fault
 from tests.support.lab import Lab, has_recorded, has_records, line_count, listening, until
@@ -61,7 +62,9 @@ def test_it_shows_what_the_session_wrote_even_after_a_stall(qtbot, open_window, 
     assert not any(card.face.picture.isNull() for card in (retrieval.shown, *retrieval.ranking))
     assert len(column(window, 0)) == len(records) == 120
     assert sum(REVISED in text for text in column(window, 3)) == len({r["trial"] for r in revisions}) > 0
-    assert f"top-1 {session.summary.accuracy.top1:.0%}" in window.results.accuracy.title.text()
+    accuracy = session.summary.accuracy
+    rate = f"{percent(accuracy.top1, accuracy.top1_interval)} of {accuracy.answers}"
+    assert window.results.accuracy.title.text() == f"Single trials: {rate}"
     assert window.header.simulated.isVisible()
     assert "ms on CPU" in window.header.figures.text()
     assert len(window.eeg.lines.markers) > 10

@@ -13,7 +13,7 @@ import numpy as np
 
 from realtime.decoding.records import TOP, Early, Group, Record, Revision
 from realtime.epochs.outcomes import Status
-from realtime.scoring.intervals import Interval, wilson
+from realtime.scoring.intervals import wilson
 from realtime.scoring.metrics import bits_per_minute
 from realtime.scoring.singles import SinglesLog
 from realtime.scoring.summaries import Accuracy, Conditions, EarlyRate, Rate, Revised, share_fields
@@ -125,10 +125,6 @@ def chance_fields(candidates: int) -> dict[str, Any]:
 def _rate(tally: Tally, repetitions: int, candidates: int, trial_s: float | None) -> Rate:
     bits = None if trial_s is None else bits_per_minute(tally.shares[0], candidates, repetitions * trial_s)
     return Rate(repetitions=repetitions, **tally.fields(), bits_per_minute=bits)
-
-
-def wilson_interval(hits: int, count: int) -> Interval:
-    return wilson(hits / count, count)
 
 
 def pictures_seen(seen: Iterable[bool]) -> str:

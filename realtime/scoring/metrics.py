@@ -1,10 +1,9 @@
-"""Measures of scores against the truth: recall, hubness, AUC, calibration error and information rate."""
+"""Measures of scores against the truth: recall, hubness, calibration error and information rate."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 from realtime.errors import UserError
 from realtime.matrices import popularity
@@ -60,14 +59,6 @@ def hubness_skew(occurrences: np.ndarray) -> float:
 
 def true_ranks(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return (scores >= scores[np.arange(len(scores)), truth][:, None]).sum(axis=1)
-
-
-def area_under_curve(margins: np.ndarray, positive: np.ndarray) -> float | None:
-    """The chance that a positive trial has the larger margin; None unless both kinds occur."""
-    count = int(positive.sum())
-    if not 0 < count < len(positive):
-        return None
-    return float((rankdata(margins)[positive].sum() - count * (count + 1) / 2) / (count * (len(positive) - count)))
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray, bins: int = 10) -> float:

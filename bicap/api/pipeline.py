@@ -26,7 +26,7 @@ class Pipeline:
 
     `channels` names the columns of the samples; a trigger channel among them gives markers too. The records do not
     depend on how the samples are chunked. Without an `executor`, the call that completes every 25th trial also
-    does the refits and the refinement, and takes that much longer. With `learn`, the model may be None.
+    does the refits and the revisions, and takes that much longer. With `learn`, the model may be None.
     """
 
     def __init__(

@@ -24,20 +24,25 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from realtime.calibration.files import calibrate_file
+    from realtime.scoring.metrics import hubness_matters
 
     report = calibrate_file(args.file, args.out, args.method or "default", args.calibration_trials, args.without or ())
     if args.json:
         say(json.dumps(report))
         return
     say(f"Wrote {report['queries']} × {report['candidates']} scores to {args.out}.")
-    say(f"Hubness: N_5 has a skew of {report['hubness_skew']:.2f} and a peak of {max(report['occurrences'])}.")
+    if hubness_matters(report["candidates"]):
+        say(f"Hubness: N_5 has a skew of {report['hubness_skew']:.2f} and a peak of {max(report['occurrences'])}.")
     if "recall" in report:
         _print_recall(report)
 
 
 def _print_recall(report: dict[str, Any]) -> None:
-    recall = ", ".join(f"@{k} {share:.1%}" for k, share in report["recall"].items() if k < report["candidates"])
+    from realtime.scoring.wording import chance_in_words, recall_in_words
+
+    recall = recall_in_words(report["recall"], report["scored"], report["candidates"])
     say(f"Recall of {report['scored']} rows among {report['candidates']} candidates ({report['truth']}): {recall}.")
+    say(chance_in_words(report["candidates"]))
     shares = [share for share in report["class_recall"] if share is not None]
     say(f"Per class, Recall@5 has a mean of {sum(shares) / len(shares):.1%}; {shares.count(0)} are never found.")
     for note in report["notes"]:

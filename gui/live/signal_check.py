@@ -6,9 +6,9 @@ from PyQt6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QTreeWidget, QTre
 
 from gui.theme import theme
 from gui.widgets import Notice, Panel, Text
-from gui.workstation.head_map import LETTERS, HeadMap
+from gui.workstation.head_map import LEGEND, HeadMap
 from realtime.decoding.inputs import MarkBad, MarkGood
-from realtime.diagnostics.quality import REMEDIES, Condition, Quality
+from realtime.diagnostics.quality import Condition, Quality
 from realtime.eeg.channels import electrode_key
 from realtime.errors import UserError, listing
 from realtime.live.marks import bad_from_the_start
@@ -32,9 +32,7 @@ class SignalCheck(QDialog):
         self.table.setRootIsDecorated(False)
         self.table.itemChanged.connect(self._mark)
         self.verdict = Panel("Waiting for EEG", self.head)
-        self.verdict.remark.setText(
-            "Circles are good. Squares: " + ", ".join(f"{letter} {name}" for name, letter in LETTERS.items()) + "."
-        )
+        self.verdict.remark.setText(LEGEND)
         close = QPushButton("Close")
         close.clicked.connect(self.accept)
         top, bottom, column = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
@@ -60,14 +58,8 @@ class SignalCheck(QDialog):
             self.verdict.title.setText("Waiting for EEG")
             self.findings.setText("")
             return
-        good = quality.having(Condition.GOOD)
-        self.verdict.title.setText(f"{len(good)} of {len(quality.names)} electrodes are good")
-        unmarked = {fault: [name for name in quality.having(fault) if name not in marked] for fault in REMEDIES}
-        lines = [
-            f"{fault.capitalize()}: {listing(names, 10)}. Remedy: {REMEDIES[fault]}."
-            for fault, names in unmarked.items()
-            if names
-        ]
+        self.verdict.title.setText(quality.in_words())
+        lines = quality.faults(but=marked)
         self.findings.setText("\n".join([*lines, *[f"Marked bad: {listing(marked, 20)}."] * bool(marked)]))
         with QSignalBlocker(self.table):
             self._fill(quality, marked, {name for alarm in snapshot.alarms for name in alarm.electrodes})

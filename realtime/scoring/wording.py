@@ -114,6 +114,10 @@ def rate_in_words(rate: Rate | Revised | EarlyRate, candidates: int) -> str:
     return shares if bits is None else f"{shares}, {bits:.1f} bits/min"
 
 
+def recall_in_words(recall: dict[int, float], answers: int, candidates: int) -> str:
+    return ", ".join(f"@{k} {percent(share, wilson(share, answers))}" for k, share in recall.items() if k < candidates)
+
+
 def classes_in_words(figures: Singly, candidates: int) -> str | None:
     """AUC and balanced accuracy, where they apply."""
     if figures.auc is None:
@@ -151,14 +155,10 @@ def _count_lines(counts: dict[str, int], reasons: dict[str, int]) -> Iterator[st
 
 
 def _batch_line(batch: Batch, candidates: int, people: int) -> str:
-    recall = (
-        f"@{k} {percent(share, wilson(share, people * batch.answers))}"
-        for k, share in batch.recall.items()
-        if k < candidates
-    )
+    recall = recall_in_words(batch.recall, people * batch.answers, candidates)
     return (
         f"One batch of {batch.answers} stimuli, {_median(batch.median_repetitions)}: "
-        f"recall {', '.join(recall)}; hubness (skew of N_5) {batch.hubness_skew:.2f}."
+        f"recall {recall}; hubness (skew of N_5) {batch.hubness_skew:.2f}."
     )
 
 

@@ -30,8 +30,12 @@ def run(args: Namespace) -> None:
     from bicap.signals import interrupting
 
     arguments = flags.keywords(args, "data", "out", "init") | {"sbatch": args.sbatch and dict(args.sbatch)}
-    with interrupting():
-        studied = study_and_tell(args.data, args.out, args.init, arguments)
+    try:
+        with interrupting():
+            studied = study_and_tell(args.data, args.out, args.init, arguments)
+    except KeyboardInterrupt:
+        say("The same command resumes the study.")
+        raise
 
     from offline.studies.folder import REPORT, RESULTS
     from offline.studies.wording import result_lines

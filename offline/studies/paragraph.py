@@ -1,5 +1,6 @@
 """The methods paragraph. Each of its facts comes from the folds' own records."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from offline.presets import LINEAR, PRESETS
@@ -12,7 +13,11 @@ from realtime.errors import listing
 from realtime.scoring.permutation import PERMUTATIONS
 from realtime.scoring.wording import chance_in_words
 
-_TESTED = {"auc": "AUC", "balanced_accuracy": "balanced accuracy", "top1": "top-1 accuracy"}
+_TESTED = {
+    "auc": "the AUC for single trials and otherwise ",
+    "balanced_accuracy": "balanced accuracy for single trials and otherwise ",
+    "top1": "",
+}
 _MOST_NAMED_ELECTRODES = 8
 
 
@@ -96,13 +101,17 @@ def _decoding(results: Results, procedure: Procedure) -> Iterator[str]:
     options, records, headline = procedure.options, [one.record for one in results.folds], results.headline
     fitted = "the response's delay, the channels' gains" if options.align is Align.AUTO else "the channels' gains"
     yield (
-        f"Held-out data were decoded trial by trial, as in a live session. The first {options.calibration_trials} "
-        f"usable trials, which were also scored, gave {fitted} and the calibration, all without labels."
+        "Held-out data were decoded trial by trial, as in a live session. A window of the first "
+        f"{options.calibration_trials} usable trials (or all, if there were fewer), which were also scored, gave "
+        f"{fitted} and the calibration, all without labels."
     )
     limit = "a limit that followed the participant's EEG" if options.reject is None else f"{options.reject:g} µV"
+    reasons = sum((Counter(record.summary.reasons) for record in records), Counter[str]())
+    causes = "; ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+    refused = headline.refused or 0
     yield (
-        f"Of {headline.answers + (headline.refused or 0)} held-out trials, {headline.refused} were refused for "
-        f"missing data, faulty electrodes or amplitudes above {limit}."
+        f"Amplitudes were judged against {limit}, and the decoder refused {refused} of the "
+        f"{headline.answers + refused} held-out trials" + (f" ({causes})." if causes else ".")
     )
     yield (
         "Candidates were ranked by cosine similarity ('cosine'), by SATTC with its published constants ('paper'), "
@@ -140,8 +149,8 @@ def _statistics(results: Results) -> Iterator[str]:
     else:
         yield (
             f"One-sided p-values come from {PERMUTATIONS} permutations of the held-out labels, in blocks within each "
-            f"run, with the {_TESTED[headline.tested]} as the statistic for single trials and top-1 accuracy for "
-            "repetitions. They are not corrected for multiple comparisons."
+            f"run. The statistic was {_TESTED[headline.tested]}top-1 accuracy, and no p-value was corrected for "
+            "multiple comparisons."
         )
     yield (
         "Because folds trained on each other's data, the variance of "

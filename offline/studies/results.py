@@ -68,7 +68,7 @@ class Results:
             "by_participant": {name: _dicts(figures) for name, figures in self.participants.items()},
             "by_fold": [fold.to_dict() for fold in self.folds],
             "recordings": [
-                {"name": run.name, "participant": run.participant, "sha256": run.digest} for run in self.plan.given
+                {"name": run.name, "participant": run.participant, "digest": run.digest} for run in self.plan.given
             ],
             "notes": self.notes,
         }

@@ -92,9 +92,14 @@ class FoldTask:
 
     def _train(self) -> None:
         model = self.folder / MODEL
-        if (resume := state_beside(model).exists()) or not model.exists():
-            checkpoint_beside(model).unlink(missing_ok=True)
+        if not (resume := state_beside(model).exists()) and model.exists():
+            return
+        checkpoint_beside(model).unlink(missing_ok=True)
+        try:
             self.procedure.train([run.path for run in self.fold.training], self.fold.cutting, model, resume=resume)
+        except KeyboardInterrupt:
+            model.unlink(missing_ok=True)  # the best so far must not pass for the fold's model
+            raise
 
     def _test(self) -> FoldRecord:
         for method in METHODS:

@@ -3,8 +3,9 @@
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, groupby, repeat
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,8 @@ from realtime.decoding.records import Record, Trial
 from realtime.errors import UserError
 from realtime.files import require_writable_folder
 from realtime.messages import logger
+from realtime.recordings.recording import Recording
+from realtime.reporting.bids_remarks import Remark, remarks_in
 from realtime.reporting.bids_run import read_tsv, write_run, write_tsv
 from realtime.store.controls import Control
 from realtime.store.layout import CONTROLS, TRIALS
@@ -46,8 +49,8 @@ def export_bids(
     labels, software = saved.labels(), saved.settings.software
     with _staged(root, place.basename) as stage:
         headers = [
-            write_run(recording, place.copy().update(root=stage, run=run), labels, mains_hz, software)
-            for run, recording in enumerate(saved.recordings(unreadable), 1)
+            write_run(recording, place.copy().update(root=stage, run=run), labels, mains_hz, software, remarks)
+            for run, (recording, remarks) in enumerate(_with_remarks(saved.recordings(unreadable)), 1)
         ]
         if not headers:
             raise UserError(" ".join(unreadable) or f"{folder} has no recording to export.")
@@ -55,6 +58,11 @@ def export_bids(
     if unreadable:
         raise UserError(f"{' '.join(unreadable)} {len(headers)} other runs were written.")
     return [root / header.relative_to(stage) for header in headers]
+
+
+def _with_remarks(recordings: Iterable[Recording]) -> Iterator[tuple[Recording, list[Remark]]]:
+    for path, stretches in groupby(recordings, key=lambda recording: recording.path):
+        yield from zip(stretches, chain(remarks_in(path), repeat([])), strict=False)
 
 
 def _salvaged(folder: Path) -> SavedSession:

@@ -7,6 +7,7 @@ import csv
 import json
 import re
 import warnings
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from realtime.recordings.bids_files import SIMULATED_NOTE
 from realtime.recordings.recording import Recording
 from realtime.recordings.samples import block_rows
 from realtime.reporting.bids_event_table import COLUMNS, event_table, plain
+from realtime.reporting.bids_remarks import Remark, marked_rows
 from realtime.reporting.bids_timeline import Timeline
 
 log = logger(__name__)
@@ -34,7 +36,14 @@ log = logger(__name__)
 _BODY = re.compile(r"[hv]?(eog)|(ecg|ekg)|(emg)", re.IGNORECASE)
 
 
-def write_run(recording: Recording, place: Any, labels: dict[str, str], mains_hz: float | None, software: str) -> Path:
+def write_run(
+    recording: Recording,
+    place: Any,
+    labels: dict[str, str],
+    mains_hz: float | None,
+    software: str,
+    remarks: Sequence[Remark] = (),
+) -> Path:
     """`place` is a `BIDSPath`. Trigger channels are not written, since their codes are the events."""
     stream, rig, timeline = recording.rig.apply(recording.stream), recording.rig, Timeline(recording)
     triggers = {*trigger_columns(recording.stream, rig.markers), *trigger_columns(stream, None)}
@@ -52,17 +61,25 @@ def write_run(recording: Recording, place: Any, labels: dict[str, str], mains_hz
 
     stem, marked = header.name.removesuffix("eeg.vhdr"), set(map(electrode_key, rig.bad))
     channels = read_tsv(header.with_name(f"{stem}channels.tsv"))
+    by_operator = marked_rows(remarks, count := len(recording.samples))
     for row, (channel, gain) in enumerate(zip(kept.values(), gains, strict=True)):
         if gain is None and channel.unit:
             channels.loc[row, "units"] = plain(channel.unit)
         if channel.bad or electrode_key(channel.label) in marked or not usable[row]:
             channels.loc[row, "status"] = "bad"
+        if spans := by_operator.get(electrode_key(channel.label)):
+            times = (
+                " to ".join(f"{timeline.place(end) / stream.sfreq:.1f}" for end in (s.start, s.stop)) for s in spans
+            )
+            channels.loc[row, "status_description"] = f"Marked bad by the operator from {' s, '.join(times)} s"
+            if 2 * sum(map(len, spans)) > count or spans[-1].stop == count > spans[-1].start:
+                channels.loc[row, "status"] = "bad"
         if not usable[row]:
             log.warning("%s holds no finite value in %s, so it is marked bad.", channel.label, recording.path.name)
     write_tsv(header.with_name(f"{stem}channels.tsv"), channels)
-    if len(events := event_table(recording, timeline, labels)):
+    if len(events := event_table(recording, timeline, labels, remarks)):
         write_tsv(header.with_name(f"{stem}events.tsv"), events)
-        _write_json(header.with_name(f"{stem}events.json"), COLUMNS)
+        _write_json(header.with_name(f"{stem}events.json"), {name: COLUMNS[name] for name in events})
         _append_markers(header.with_suffix(".vmrk"), events[events["sample"].between(0, timeline.length - 1)])
     facts = {
         "EEGReference": stream.reference or "n/a",

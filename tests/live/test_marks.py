@@ -14,6 +14,9 @@ from realtime.decoding.inputs import MarkBad, MarkGood
 from realtime.decoding.options import DecodingOptions
 from realtime.eeg.rig import Rig
 from realtime.epochs.spec import make_spec
+from realtime.recordings.reading import read_recordings
+from realtime.reporting.bids import export_bids
+from realtime.reporting.bids_run import read_tsv
 from realtime.simulation.hardships import Hardships
 from realtime.stimuli.table import read_stimulus_table
 from realtime.store.setup import Setup
@@ -126,6 +129,19 @@ def test_marks_and_notes_are_repeated_and_outlive_a_resume(four, six_pictures, t
     api.decode(out, out=tmp_path / "again")
     assert whole(read_lines(tmp_path / "again" / "trials.jsonl")) == whole(trials)
     assert read_lines(tmp_path / "again" / "controls.jsonl") == controls
+
+    headers = export_bids(out, tmp_path / "bids", "01", None, "a", None)
+    channels, events = (
+        [read_tsv(header.with_name(header.name.replace("eeg.vhdr", end))) for header in headers]
+        for end in ("channels.tsv", "events.tsv")
+    )
+    assert [list(one["status"]) for one in channels] == [["bad", "good", "good", "good"]] * 2
+    assert channels[0]["status_description"][0] == "Marked bad by the operator from 11.5 to 16.7 s"
+    remarks = [one[one["remark"] != "n/a"][["onset", "trial_type", "remark"]].to_numpy().tolist() for one in events]
+    assert remarks[0][1] == ["11.5", "operator_note", "'=1+1, Gel on TP9"]
+    assert [remark[2] for remark in remarks[0][2:]] == ["PO7", "PO7", "last words"]
+    assert remarks[1] == [["0.0", "operator_marked_bad", "TP9"]]
+    assert [m.text for m in read_recordings(headers[0], Rig())[0].markers] == [t["marker"] for t in trials[:60]]
 
 
 def test_a_session_that_only_records_counts_what_training_will_use(four, six_pictures, tmp_path):

@@ -74,7 +74,7 @@ def assess(stream: StreamDescription, rig: Rig, samples: np.ndarray) -> Quality 
     gains = [likely_gain(c, rig.unit) for c in chosen.values()]
     uv = np.nan_to_num(samples[:, list(chosen)].astype(np.float64), posinf=0, neginf=0) * gains
     size = min(round(stream.sfreq), len(uv))
-    hz, power = signal.welch(uv.T, stream.sfreq, nperseg=size, detrend="linear", average="median")
+    hz, power = signal.welch(uv.T, stream.sfreq, nperseg=size, detrend=_without_slope, average="median")
     rms_uv = np.sqrt(power[:, (hz >= _BAND_HZ[0]) & (hz <= _BAND_HZ[1])].sum(axis=1) * hz[1])
     mains_uv = np.sqrt(np.max([power[:, np.abs(hz - line) <= 1.5].sum(axis=1) for line in _MAINS_HZ], axis=0) * hz[1])
     at_rail = np.maximum((uv == uv.max(axis=0)).mean(axis=0), (uv == uv.min(axis=0)).mean(axis=0)) > _RAIL_SHARE
@@ -87,6 +87,13 @@ def assess(stream: StreamDescription, rig: Rig, samples: np.ndarray) -> Quality 
     }
     conditions = (next((name for name, hit in tests.items() if hit[i]), Condition.GOOD) for i in range(len(chosen)))
     return Quality(tuple(electrode_name(c.label) for c in chosen.values()), tuple(conditions), rms_uv, hz, power)
+
+
+def _without_slope(segments: np.ndarray) -> np.ndarray:
+    """SciPy's linear detrend would wake BLAS's threads, which then spin beside a live session's decoder."""
+    ramp = np.linspace(-1, 1, segments.shape[-1])
+    slopes = np.einsum("...t,t", segments, ramp)[..., None] / np.square(ramp).sum()
+    return segments - segments.mean(axis=-1, keepdims=True) - slopes * ramp
 
 
 def head_position(name: str) -> tuple[float, float] | None:

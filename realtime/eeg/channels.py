@@ -1,6 +1,7 @@
 """Channel names and roles, across vendors' spellings."""
 
 import re
+from functools import lru_cache
 
 from realtime.eeg.stream import Channel, StreamDescription
 
@@ -17,6 +18,7 @@ _AUXILIARY_LABEL = re.compile(r".*aux.*|[hv]?eog.*|(?:ecg|ekg|emg|exg|ex\d|acc|g
 _UNNAMED_REFERENCES = {"ref", "le", "ar"}
 
 
+@lru_cache(maxsize=4096)
 def _split(label: str) -> tuple[str, str | None]:
     match = _LABEL.fullmatch(label.strip())
     assert match is not None  # every part of the pattern is optional
@@ -41,6 +43,7 @@ def is_trigger(channel: Channel) -> bool:
     return bool(_TRIGGER_LABEL.fullmatch(label)) or channel.kind.casefold() in _MARKER_KINDS
 
 
+@lru_cache(maxsize=4096)
 def is_electrode(channel: Channel) -> bool:
     label = channel.label.strip().casefold()
     other = is_trigger(channel) or _COUNTER_LABEL.fullmatch(label) or _AUXILIARY_LABEL.fullmatch(label)

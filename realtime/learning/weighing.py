@@ -81,6 +81,8 @@ def weigh(record: Sequence[Entry], prior: Weights, half_life: float = _HALF_LIFE
     """
     if not record:
         return prior
+    width = min(len(one.columns) for one in record)  # the folds of a training may show unequally many candidates
+    record = [Entry(one.columns[:width], one.scores[:, :width], one.pooled[:width], one.repetitions) for one in record]
     columns, scores, pooled, repetitions = (np.array(field) for field in zip(*record, strict=True))
     commonness = np.log(np.bincount(columns[:, 0], minlength=columns.max() + 1) + _PRIOR_SHOWINGS)[columns]
     recency = 0.5 ** (np.arange(len(record))[::-1] / half_life)

@@ -15,6 +15,7 @@ from offline.training.validation import HeldOut, pooled_accuracy
 from realtime.decoding.inputs import Continue, Pause
 from realtime.eeg.rig import Rig
 from realtime.epochs.spec import make_spec
+from realtime.learning.weighing import Weights, entry, weigh
 from realtime.models.model import load_model
 from realtime.stimuli.pictures import Candidate
 from realtime.stimuli.table import read_stimulus_table
@@ -100,3 +101,8 @@ def test_nor_do_those_of_a_session_of_format_version_1():
     paused = [record["onset"] for record in records if record.get("reason") == "paused"]
     assert len(trials.onset_s) >= sum("top" in record for record in records)
     assert np.abs(trials.onset_s[:, None] - paused).min() > 0.05
+
+
+def test_the_early_answer_is_weighed_on_folds_with_unequally_many_candidates():
+    record = [entry(2.0 * np.eye(count)[:1], 0, np.zeros(count), 1) for count in (20, 19, 20) * 30]
+    assert weigh(record, Weights(np.array([1.0]))).sources[0] > 1.5

@@ -25,7 +25,6 @@ from realtime.store.controls import Stage
 from realtime.store.layout import recording_files
 from realtime.store.session import SavedSession
 
-NO_TABLE = "No stimulus table says which picture each marker stood for."
 _MOST_UNLABELLED = 16
 
 
@@ -47,10 +46,9 @@ class Analysis:
 
     @cached_property
     def eeg(self) -> str:
-        """Real, simulated or unverified."""
-        if (summary := self.session.summary) is not None and summary.simulated:
-            return "simulated"
-        if any(signal.simulated for signal in self.signals):
+        """Real, simulated or unverified. Reading `signals` takes the most memory, so it comes before all else."""
+        summary = self.session.summary
+        if any(signal.simulated for signal in self.signals) or (summary and summary.simulated):
             return "simulated"
         return "real" if summary or self.signals else "unverified"
 
@@ -104,14 +102,16 @@ class Analysis:
 
     @cached_property
     def training_notes(self) -> tuple[str, ...]:
-        """Warnings that the model was trained on this EEG. `decode` looks for that itself, unlike `live`."""
+        """Warnings that the model was trained on this EEG. A `decode` that gave a p-value has checked already."""
         session = self.session
         if self.model is None or self.stage is None or not self.stage.truth:
             return ()
         if (notes := namesake_notes(session.recording_paths(), self.model)) or self.model.sketches is None:
             return notes
-        if session.summary is not None and (session.summary.trained_on or not recording_files(session.folder)):
-            return Repeats(trained_on=session.summary.trained_on).training_notes
+        summary = session.summary
+        checked = summary and summary.accuracy and summary.accuracy.p_value and not recording_files(session.folder)
+        if summary is not None and (checked or summary.trained_on):
+            return Repeats(trained_on=summary.trained_on).training_notes
         try:
             with muted():
                 return find_repeats(sources_of(session), self.model, keys_of(session)).training_notes
@@ -125,7 +125,7 @@ class Analysis:
             return epochs
         labels = self.session.labels()
         if not labels and len(set(epochs.markers)) > _MOST_UNLABELLED:
-            return NO_TABLE
+            return "No stimulus table says which picture each marker stood for."
         shown = np.array([labels.get(marker, f"marker {marker}") for marker in epochs.markers.tolist()])
         gallery = self.gallery if self.stage is not None and self.stage.truth else None
         known = np.isin(shown, gallery.ids if gallery else [])

@@ -51,20 +51,16 @@ def _decoding_rows(session: SavedSession) -> Iterator[Row]:
     options, summary = session.settings.options, session.summary
     method = Method(summary.method) if summary and summary.method else options.method
     parts = [f"Method {method}", f"a window of {options.calibration_trials} unlabeled trials"]
-    yield (
-        "Calibration",
-        ", ".join(parts + ["frozen"] * options.freeze + [f"without {s}" for s in sorted(options.without)]),
-    )
+    parts += ["frozen"] * options.freeze + [f"without {stage}" for stage in sorted(options.without)]
+    yield "Calibration", ", ".join(parts)
     if options.learn:
         yield "Learning", "A linear model learnt from each trial's label, once that trial had been scored"
     if person := summary and summary.person:
         yield "Alignment", f"{person.alignment.capitalize()}: {person.delay_in_words()}"
-    if (
-        limit_uv := options.reject
-        or (person and person.reject_uv)
-        or (session.settings.spec and session.settings.spec.reject_uv)
-    ):
+    if limit_uv := options.reject or (person and person.reject_uv):
         yield "Artifacts", f"Trials above about {limit_uv:.0f} µV were refused"
+    else:
+        yield "Artifacts", "Trials above the default amplitude limit were refused"
 
 
 def _model_rows(model: Model) -> Iterator[Row]:

@@ -74,11 +74,8 @@ def _answers(analysis: Analysis, exports: Exports) -> dict[str, Any]:
     # A session that decodes begins by naming its gallery.
     log = [c for n, c in enumerate(session.controls) if n or c.action is not Action.GALLERY]
     if log:
-        exports.table(
-            "operator",
-            ("after_trial", "action", "electrode", "text"),
-            ((c.after_trial, c.action.value, c.electrode, c.text) for c in log),
-        )
+        rows = ((c.after_trial, c.action.value, c.electrode, c.text) for c in log)
+        exports.table("operator", ("after_trial", "action", "electrode", "text"), rows)
     events, sections = [control.after_trial for control in log], []
     for number, scored in enumerate(stages, 1):
         prefix = f"gallery-{number}-" * (len(stages) > 1)
@@ -114,11 +111,8 @@ def _eeg(analysis: Analysis, exports: Exports) -> dict[str, Any]:
 
 
 def _rig(analysis: Analysis, exports: Exports) -> dict[str, Any]:
-    trials, signals, beside = (
-        analysis.session.trials,
-        analysis.signals,
-        folder_beside(analysis.session.folder.resolve()),
-    )
+    trials, signals = analysis.session.trials, analysis.signals
+    beside = folder_beside(analysis.session.folder.resolve())
     latencies_ms = np.array([t.latency_ms for t in trials if t.status is Status.DECODED and t.latency_ms is not None])
     faults = [
         (signal.file, electrode, condition.value, share)

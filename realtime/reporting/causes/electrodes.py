@@ -9,11 +9,7 @@ from realtime.epochs.montage import MAX_INTERPOLATED_SHARE
 from realtime.epochs.outcomes import Status
 from realtime.errors import listing
 from realtime.reporting.analysis import Analysis
-from realtime.reporting.causes.finding import (
-    Cause,
-    Finding,
-    is_the_models_response,
-)
+from realtime.reporting.causes.finding import Cause, Finding, is_the_models_response
 
 _FEWEST_TO_TELL_WHICH = 8
 

@@ -15,7 +15,7 @@ from realtime.diagnostics.quality import head_position
 from realtime.reporting.plots import label, new_figure
 
 _FEWEST_FOR_A_MAP = 8
-_MOST_NAMED_BARS = 24
+_MOST_NAMED_BARS = 16
 _EDGE, _GRID, _REACH = 1.25, 120, 0.33
 _COLOURS = colormaps["RdBu_r"]
 

@@ -6,6 +6,7 @@ from PyQt6.QtWidgets import QFrame, QListView, QListWidget, QListWidgetItem, QVB
 
 from gui.widgets import Text
 from gui.workstation.fields import paragraph
+from realtime.errors import listing
 from realtime.guided.choices import Choices
 from realtime.guided.pictures import Pictures
 from realtime.guided.size import Size, counted
@@ -50,10 +51,16 @@ class SizePanel(QFrame):
     def show_size(self, pictures: Pictures, choices: Choices) -> None:
         size = Size.of(pictures.table, choices)
         self.headline.setText(size.in_words())
-        if doubt := size.doubt():
-            self.remark.setText(f"⚠ {doubt}")
-        elif pictures.numbered and not choices.presents:
-            self.remark.setText("⚠ A folder's markers are numbered by name, as below. If yours differ, choose a table.")
+        loose = listing((name[:40] for name in pictures.loose), 3)
+        doubts = {
+            size.doubt(): bool(size.doubt()),
+            f"A picture beside the folders is a class too: {loose}. Move it away if it is none.": bool(loose),
+            "A folder's markers are numbered by name, as below. If yours differ, choose a table.": (
+                pictures.numbered and not choices.presents
+            ),
+        }
+        if any(doubts.values()):
+            self.remark.setText("\n".join(f"⚠ {doubt}" for doubt, holds in doubts.items() if holds))
         elif choices.model or choices.gallery:
             self.remark.setText("The answers will come from the gallery, which may have other candidates too.")
         else:

@@ -1,9 +1,12 @@
 """The pictures that were chosen for a session, as candidates with their markers."""
 
 import hashlib
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from realtime.errors import UserError
 from realtime.files import write_atomically
 from realtime.guided.choices import Choices, sessions_folder
 from realtime.models.model import load_model
@@ -11,14 +14,21 @@ from realtime.simulation.stimuli import write_gallery_table
 from realtime.stimuli.pictures import Candidate, find_pictures, folder_candidates
 from realtime.stimuli.table import StimulusTable, read_stimulus_table, table_bytes
 
+# A table is UTF-8, and reads a backslash as a separator.
+_UNWRITABLE = re.compile(r"[\\\ud800-\udfff]")
+
 
 @dataclass(frozen=True)
 class Pictures:
-    """The `table` of a folder is `numbered` here, and is in no file yet. The folder may offer `classes`."""
+    """The `table` of a folder is `numbered` here, and is in no file yet. The folder may offer `classes`.
+
+    `loose` pictures lie beside the classes' folders, and have each become a class.
+    """
 
     table: StimulusTable
     numbered: bool = False
     classes: tuple[str, ...] = ()
+    loose: tuple[str, ...] = ()
 
 
 def chosen_pictures(choices: Choices) -> Pictures | None:
@@ -30,21 +40,29 @@ def chosen_pictures(choices: Choices) -> Pictures | None:
         return Pictures(read_stimulus_table(write_gallery_table(load_model("demo").gallery, folder)))
     if not (path := Path(choices.pictures).expanduser().absolute()).is_dir():
         return Pictures(read_stimulus_table(path))
-    classes = folder_classes(path)
+    for picture in (pictures := find_pictures(path)):
+        if _UNWRITABLE.search(name := picture.as_posix()):
+            raise UserError(f"A picture's path must be Unicode with no backslash, unlike {name!a}. Rename it.")
+    classes = _classes(pictures)
     candidates = classes if classes and choices.by_class else folder_candidates(path)
+    loose = tuple(one.id for one in classes if choices.by_class and one.id == one.pictures[0].name)
     table = StimulusTable(path, {str(marker): one for marker, one in enumerate(candidates, 1)})
-    return Pictures(table, numbered=True, classes=tuple(one.id for one in classes))
+    return Pictures(table, numbered=True, classes=tuple(one.id for one in classes), loose=loose)
 
 
-def folder_classes(folder: Path) -> list[Candidate]:
-    """A candidate for each subfolder, and for each picture beside them. Empty unless two subfolders group pictures."""
-    groups: dict[str, list[Path]] = {}
-    for picture in find_pictures(folder):
-        groups.setdefault(picture.relative_to(folder).parts[0], []).append(picture)
-    sizes = [len(pictures) for name, pictures in groups.items() if (folder / name).is_dir()]
+def _classes(pictures: list[Path]) -> list[Candidate]:
+    """A candidate for each subfolder, and for each picture beside them. Empty unless two subfolders group pictures.
+
+    They are those of the deepest folder that holds all pictures, since an archive often unpacks into one more.
+    """
+    folder, groups = Path(os.path.commonpath([picture.parent for picture in pictures])), dict[str, list[Path]]()
+    for picture in pictures:
+        name = picture.relative_to(folder).parts[0]
+        groups.setdefault(name.strip() or "unnamed", []).append(picture)
+    sizes = [len(group) for group in groups.values() if group[0].parent != folder]
     if len(sizes) < 2 or max(sizes) < 2:
         return []
-    return [Candidate(name, tuple(pictures)) for name, pictures in groups.items()]
+    return [Candidate(name, tuple(group)) for name, group in groups.items()]
 
 
 def stimulus_table(choices: Choices) -> StimulusTable | None:

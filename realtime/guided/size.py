@@ -14,18 +14,21 @@ _SUGGESTED_TRIALS = 200
 
 @dataclass(frozen=True)
 class Size:
-    """`trials` is None where another program or a recording decides it."""
+    """`trials` is None where another program or a recording decides it. Some pictures may stay `unshown`."""
 
     pictures: int
     candidates: int
     trials: int | None
+    unshown: int
     choices: Choices
 
     @classmethod
     def of(cls, table: StimulusTable, choices: Choices) -> Self:
         candidates = table.candidates
         trials = len(table.stimuli) * choices.paradigm.repetitions if choices.presents else None
-        return cls(len({picture for one in candidates for picture in one.pictures}), len(candidates), trials, choices)
+        pictures = len({picture for one in candidates for picture in one.pictures})
+        shown = sum(min(len(one.pictures), choices.paradigm.repetitions) for one in table.stimuli.values())
+        return cls(pictures, len(candidates), trials, max(pictures - shown, 0), choices)
 
     def in_words(self) -> str:
         pictures = counted(self.pictures, "picture")
@@ -51,8 +54,8 @@ class Size:
             return f"That is past the limit of {MAX_TRIALS:,} trials. Lower the repetitions."
         if (choices.model or choices.learns) and trials <= choices.calibration_trials:
             return f"The calibration alone takes {choices.calibration_trials} trials. Raise the repetitions."
-        if trials < self.pictures:
-            return f"{self.pictures - trials:,} or more of the pictures will not be shown. Raise the repetitions."
+        if self.unshown:
+            return f"{self.unshown:,} of the pictures will not be shown. Raise the repetitions."
         return ""
 
 

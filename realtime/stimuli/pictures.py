@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,16 +30,22 @@ def find_pictures(folder: Path) -> list[Path]:
     """The pictures in a folder and below it, in sorted order, hidden files left out."""
     if not folder.is_dir():
         raise UserError(f"The picture folder {folder} does not exist.")
-    found = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.casefold() in SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    found = sorted(path for path in _files(folder, [folder.resolve()]) if path.suffix.casefold() in SUFFIXES)
     if not found:
         raise UserError(f"The folder {folder} has no pictures ({', '.join(sorted(SUFFIXES))}).")
     return found
+
+
+def _files(folder: Path, entered: list[Path]) -> Iterator[Path]:
+    """A link to a folder is followed, unless it would give the files of an `entered` one again."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in files if not name.startswith("."))
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
+            target = link.resolve()
+            if not any(target.is_relative_to(other) or other.is_relative_to(target) for other in entered):
+                entered.append(target)
+                yield from _files(link, entered)
 
 
 def folder_candidates(folder: Path) -> list[Candidate]:

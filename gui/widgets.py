@@ -110,6 +110,7 @@ class Button(QPushButton):
         self.setText(name if self._brief else f"{name} ({keys})")
         if self._brief:
             self.setToolTip(keys)
+            self.setMinimumWidth(self.fontMetrics().horizontalAdvance(f"  {name}  "))
 
 
 def side_by_side(*widgets: QWidget) -> QWidget:

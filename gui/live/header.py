@@ -20,7 +20,7 @@ class Header(QWidget):
         self.simulated, self.disk = badge("SIMULATED EEG"), badge("CANNOT WRITE TO DISK")
         self.source = Text(faint=True, elide=True)
         self.progress = QProgressBar()
-        self.progress.setFixedWidth(round(1.4 * self.fontMetrics().horizontalAdvance("Calibration: 2000 of 2000")))
+        self.progress.setFixedWidth(round(1.05 * self.fontMetrics().horizontalAdvance("Calibration: 2000 of 2000")))
         self.marked, self.delay, self.figures = Text(), Text(), Text()
         layout = QHBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 0)
@@ -39,7 +39,7 @@ class Header(QWidget):
         self.simulated.setVisible(snapshot.simulated)
         self.disk.setVisible(snapshot.disk_failing)
         minutes, seconds = divmod(int(snapshot.recorded_s), 60)
-        self.source.setText(f"{snapshot.source} · {minutes}:{seconds:02d} recorded" if snapshot.source else "")
+        self.source.setText(f"{minutes}:{seconds:02d} recorded · {snapshot.source}" if snapshot.source else "")
         self.marked.setText(f"Marked bad: {listing((name[:12] for name in snapshot.marked), most=3)}")
         self.marked.setVisible(bool(snapshot.marked))
         if self._setup is None:

@@ -34,6 +34,7 @@ class Toolbar(QWidget):
             self.row.addWidget(button)
         for button in (self.pause, self.recalibrate, self.gallery, self.audience):
             button.setEnabled(session.setup is not None)
+            button.setVisible(session.setup is not None)
         self.pause.setCheckable(True)
         self.pause.toggled.connect(self._pause)
         self.recalibrate.clicked.connect(lambda: session.request(Recalibrate()))

@@ -18,7 +18,7 @@ from gui.widgets import Notice, Text, side_by_side
 from realtime.decoding.records import place
 from realtime.live.feed import drain
 from realtime.live.session import LiveSession
-from realtime.live.snapshot import Snapshot
+from realtime.live.snapshot import Snapshot, State
 from realtime.live.trace import Trace, TraceFollower
 from realtime.store.setup import Setup
 
@@ -41,7 +41,9 @@ class LiveView(QWidget):
         self._follower = TraceFollower(session.feed, session.rig, wanted)
         self.header, self.alarm, self.notice = Header(setup), AlarmBar(), Notice()
         self.toolbar, self.operating = Toolbar(session, self), Operating(session, self)
-        self.all_electrodes, self.counts = EegPanel(), Text(elide=True)
+        self.all_electrodes, self.counts = EegPanel(), Text()
+        self.counts.setWordWrap(setup is None)
+        self.counts.setMinimumWidth(1)
         self.eeg = self.all_electrodes if setup is None else EegPanel(overview=True)
         self._trace: Trace | None = None
         self.results: Results | None = None
@@ -49,6 +51,7 @@ class LiveView(QWidget):
         self.amplifiers.chosen.connect(session.use_amplifier)
         self.tabs, self._pages, self._top = QTabBar(), QStackedLayout(), QVBoxLayout()
         self.audience, self._failed = False, False
+        self._missing: set[str] = set()
 
         self._controls = QWidget()
         controls = QHBoxLayout(self._controls)
@@ -116,7 +119,14 @@ class LiveView(QWidget):
             for panel in (self.eeg, self.all_electrodes):
                 panel.flag([name for alarm in snapshot.alarms for name in alarm.electrodes], snapshot.marked)
             self._show_trace()
+        self._announce_returns(snapshot)
         self.notice.take(self.session.feed)
+
+    def _announce_returns(self, snapshot: Snapshot) -> None:
+        """Or the warning that a stream has gone would stand."""
+        gone, self._missing = self._missing, snapshot.faults.keys() & {"eeg", "markers"}
+        if gone and not self._missing and snapshot.state is not State.FINISHED:
+            self.notice.tell("The EEG is back." if "eeg" in gone else "The markers are there.", now=True)
 
     def _show_trace(self) -> None:
         for panel in {self.eeg, self.all_electrodes}:
@@ -132,6 +142,7 @@ class LiveView(QWidget):
 
     def _add_tabs(self) -> None:
         self.tabs.setDrawBase(False)
+        self.tabs.setUsesScrollButtons(False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.currentChanged.connect(self._show_page)
         for index, name in enumerate(_TABS):

@@ -25,7 +25,7 @@ class Child(QObject):
 
     def __init__(self, arguments: Sequence[object], owner: QObject) -> None:
         super().__init__(owner)
-        self._name, self._error, self._last = arguments[0], "", ""
+        self.command, self._error, self._last = str(arguments[0]), "", ""
         self._process = QProcess(self)
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
         self._process.readyRead.connect(self._read)
@@ -67,4 +67,4 @@ class Child(QObject):
     def _finish(self, status: int, ending: QProcess.ExitStatus) -> None:
         self._read()
         failed = status != 0 or ending is QProcess.ExitStatus.CrashExit
-        self.ended.emit((self._error or f"`bicap {self._name}` stopped unexpectedly. {self._last}") if failed else "")
+        self.ended.emit((self._error or f"`bicap {self.command}` stopped unexpectedly. {self._last}") if failed else "")

@@ -53,6 +53,7 @@ class SessionPage(LiveView):
         self.start_pictures.clicked.connect(self._start)
         self.toolbar.row.insertWidget(0, self.start_pictures)
         self.toolbar.pause.setEnabled(True)
+        self.toolbar.pause.show()
         if layout := self.layout():
             layout.addWidget(self.attention)
         self.attention.hide()

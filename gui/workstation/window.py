@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QGuiApplication
 from PyQt6.QtWidgets import QFileDialog, QStackedWidget, QVBoxLayout, QWidget
 
@@ -30,9 +30,14 @@ from realtime.store.settings import read_settings
 log = logging.getLogger(__name__)
 
 _POLL_MS = 200
-_STOP_TRAINING = Question(
-    "Stop the training?", "Closing the window stops it, and its model will not be finished.", "&Stop and close"
-)
+# By the command that would be stopped.
+_AT_STAKE = {
+    "train": "The training stops, and its model will not be finished.",
+    "review": "The review's window closes too, and any decoding in it stops.",
+    "bids": "The BIDS export stops, and adds nothing to the data set.",
+    "report": "The session's report will not be finished.",
+    "gallery": "The gallery will not be finished.",
+}
 
 
 class Workstation(QWidget):
@@ -83,7 +88,9 @@ class Workstation(QWidget):
     def _at_stake(self) -> Question | None:
         if self.running is not None and not self.running.session.ended:
             return END_SESSION
-        return _STOP_TRAINING if self.done.training.child is not None else None
+        running = {child.command for child in self.findChildren(Child) if child.running}
+        losses = "\n".join(loss for command, loss in _AT_STAKE.items() if command in running)
+        return Question("Close the window?", losses, "&Stop and close") if losses else None
 
     def _connect(self) -> None:
         for signal, step in (
@@ -176,6 +183,8 @@ class Workstation(QWidget):
             self._start_source(self._plan)  # the check has used up its beginning
         self.running = SessionPage(self._plan, self._source)
         self.running.finished.connect(lambda: self._guarded(self._end_session))
+        # A note that the end has overtaken is shown on the page that follows.
+        self.running.operating.failed.connect(self.notice.warn, Qt.ConnectionType.QueuedConnection)
         self.pages.addWidget(self.running)
         self._turn_to(self.running)
 

@@ -218,6 +218,7 @@ class LiveSession:
                 run.hand_over(self._requested())
                 run.hand_over(run.acquisition.poll())
                 self._note_amplifier(folder)
+            self._stop.set()  # from here on a note is refused, not lost
             run.hand_over(run.acquisition.finish())
             run.hand_over([item for item in self._requested() if isinstance(item, MarkBad | MarkGood | Note)])
 

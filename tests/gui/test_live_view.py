@@ -107,6 +107,20 @@ def test_a_session_that_only_records_shows_its_eeg(open_window, viewing, tmp_pat
     assert not window.alarm.isVisible()
 
 
+def test_the_warning_of_a_lost_stream_goes_when_it_is_back(qtbot, open_window, viewing, tmp_path):
+    with Lab(viewing.stream) as lab, listening(None, tmp_path) as session:
+        window = open_window(session)
+        lab.connected()
+        lab.send(between(viewing, 0, 0.5).replay())
+        has_recorded(session, 0.5)
+        lab.eeg = None
+        qtbot.waitUntil(lambda: "⚠" in window.notice.text() and window.alarm.isVisible(), timeout=WAIT_MS)
+        lab.start_eeg()
+        lab.connected()
+        lab.send(between(viewing, 0.5, 1).replay())
+        qtbot.waitUntil(lambda: "⚠" not in window.notice.text(), timeout=WAIT_MS)
+
+
 def test_a_large_cap_scrolls_and_rescales_and_stray_markers_raise_an_alarm(qtbot, open_window, six_pictures, tmp_path):
     names = [f"E{number}" for number in range(1, 257)]
     recording = noise(names, duration_s=4.0)

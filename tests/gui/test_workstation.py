@@ -88,7 +88,7 @@ def test_from_a_folder_of_pictures_to_decoding_with_an_own_model(qtbot, launch, 
     training.train.click()
     assert not window.done.again.isEnabled()
     assert not window.close()
-    assert "Stop the training?" in answer(window, yes=False)
+    assert "The training stops" in answer(window, yes=False)
     qtbot.waitUntil(lambda: training.child is None, timeout=WAIT_MS)
     assert "Epoch 8 of 8" in training.log.toPlainText(), window.notice.text()
 
@@ -119,6 +119,10 @@ def test_pictures_that_were_closed_early_carry_on(qtbot, launch, six_pictures):
     page.presenter.send("quit")
     qtbot.waitUntil(lambda: not page.presenter.running, timeout=WAIT_MS)
     assert "Reopen" in page.start_pictures.text()
+    window.resize(window.minimumSize())
+    qtbot.wait(50)
+    assert page.tabs.width() >= page.tabs.sizeHint().width()
+    assert page.tabs.geometry().right() < page.toolbar.x() <= page.toolbar.geometry().right() < window.width()
     start_when_ready()
     start_when_ready()
     qtbot.waitUntil(lambda: window.running is None, timeout=WAIT_MS)
@@ -217,6 +221,8 @@ def test_the_check_tests_markers_and_start_and_end_ask_first(
 
         page = window.running
         qtbot.waitUntil(page.session.out.exists, timeout=WAIT_MS)
+        page.operating.note_button.click()
+        page.operating.note.line.setText("half a note")
         assert not window.close()
         box = question(window)
         assert "End the session?" in box.text()
@@ -227,6 +233,7 @@ def test_the_check_tests_markers_and_start_and_end_ask_first(
         assert not page.session.wait(0.2)
         answer(window, yes=True)
         qtbot.waitUntil(lambda: window.running is None, timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: "Not kept: half a note" in window.notice.text())
     assert window.done.folder.name.startswith("b-Zoë-01_2")
     assert read_settings(window.done.folder).participant == "<b>Zoë/01"
     assert "Zoë" not in choices_file().read_text(encoding="utf-8")
@@ -239,6 +246,9 @@ def test_the_check_tests_markers_and_start_and_end_ask_first(
     window.done.review.click()
     started = [process.arguments()[-2:] for process in window.findChildren(QProcess)]
     assert started.count(["review", str(window.done.folder)]) == 2
+    window.close()
+    assert "The review's window closes too" in answer(window, yes=False)
+    assert window.isVisible()
 
 
 def test_our_own_pictures_are_rehearsed_and_missed_questions_show(qtbot, launch, viewing, six_pictures):

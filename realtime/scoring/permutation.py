@@ -2,7 +2,8 @@
 
 Neighbouring trials share EEG where their epochs overlap, and slow drift where they do not. Runs differ in their
 signal, and may differ in what they show. So labels stay in their run, and move in blocks: a block spans the overlap
-on average, and never splits a stretch of one label. The blocks are shuffled, and each run is then rotated.
+on average. The blocks are shuffled, and each run is then rotated. Neither step splits a stretch of one label: that
+would blur it against the drift, and so make the true order stand out.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from realtime.epochs.spec import MAX_WINDOW_S
 PERMUTATIONS = 999
 SIGNIFICANT = 0.05
 _FEWEST_BLOCKS = 6
+_ROUNDING = 1e-9
 _SHORTEST_REST_S = 10.0
 _REST_INTERVALS = 5
 
@@ -38,30 +40,32 @@ def orders(labels: np.ndarray, runs: np.ndarray, overlap: float, count: int = PE
     opens = np.append(True, runs[1:] != runs[:-1])
     run, firsts = np.cumsum(opens) - 1, np.flatnonzero(opens)
     lengths = np.diff(firsts, append=len(labels))
-    changes = np.flatnonzero(opens | np.append(True, labels[1:] != labels[:-1]))
+    begins = opens | np.append(True, labels[1:] != labels[:-1])
+    changes, stretches = np.flatnonzero(begins), np.bincount(run[begins])
     blocks = np.maximum(lengths / overlap, _FEWEST_BLOCKS)
-    odds = np.where(opens[changes], 1.0, (blocks / np.bincount(run[changes]))[run[changes]])
+    odds = np.where(opens[changes], 1.0, (blocks / stretches)[run[changes]])
     first, length = firsts[run], lengths[run]
     for _ in range(count):
         cuts = changes[rng.random(len(changes)) < odds]
         shuffled = np.argsort(run[cuts] + rng.random(len(cuts)))
         sizes = np.diff(cuts, append=len(labels))[shuffled]
         order = places + np.repeat(cuts[shuffled] - sizes.cumsum() + sizes, sizes)
-        yield order[first + (places + rng.integers(lengths)[run]) % length]
-
-
-def p_value(statistic: Callable[[np.ndarray], float], labels: np.ndarray, runs: np.ndarray, overlap: float) -> float:
-    """The share of relabellings, the true one among them, whose `statistic` is as large as the true one's."""
-    observed = statistic(labels)
-    null = np.array([statistic(labels[order]) for order in orders(labels, runs, overlap)])
-    return float((1 + ((null > observed) | np.isclose(null, observed, rtol=1e-9)).sum()) / (1 + len(null)))
+        turns = np.flatnonzero(begins[order])[stretches.cumsum() - 1 - rng.integers(stretches)] - firsts
+        yield order[first + (places - first + turns[run]) % length]
 
 
 def tested(
     name: str, statistic: Callable[[np.ndarray], float], labels: np.ndarray, runs: np.ndarray, overlap: float
 ) -> dict[str, Any]:
-    """The test's fields of `summaries.Singly`. If no run shows two labels, nothing tells a picture from its run."""
-    if not ((labels[1:] != labels[:-1]) & (runs[1:] == runs[:-1])).any():
+    """The test's fields of `summaries.Singly`: p is the share of orders that do as well as the true one, itself too.
+
+    There is no test if the true labels come back so often that even perfect answers would not pass.
+    """
+    observed, same, as_good = statistic(labels), 1, 1
+    for order in orders(labels, runs, overlap):
+        same += np.array_equal(moved := labels[order], labels)
+        as_good += bool(statistic(moved) >= observed * (1 - _ROUNDING))
+    if same / (1 + PERMUTATIONS) > SIGNIFICANT:
         return {"p_value": 1.0}
-    p = p_value(statistic, labels, runs, overlap)
+    p = as_good / (1 + PERMUTATIONS)
     return {"p_value": p, "tested": name, "at_chance": p > SIGNIFICANT}

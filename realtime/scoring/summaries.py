@@ -71,8 +71,8 @@ class Revised(Shares):
 class Singly(Figures):
     """What only single trials give. The figures of classes are for two classes, or unequal ones.
 
-    `tested` names the figure whose permutation test gave `p_value`. If no run showed two pictures there is no test,
-    and the p-value is 1. `commonest_share` is the top-1 of always naming the picture that was shown most.
+    `tested` names the figure whose permutation test gave `p_value`. If the pictures seldom changed within a run
+    there is no test, and p is 1. `commonest_share` is the top-1 of always naming the picture that was shown most.
     """
 
     calibration_error: float | None = None

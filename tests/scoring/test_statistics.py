@@ -50,6 +50,11 @@ def test_many_equal_classes_need_no_auc():
     assert "auc" not in figures and (figures["tested"], figures["p_value"]) == ("top1", 0.001)
 
 
+def test_a_short_fast_session_can_be_far_above_chance():
+    truth = np.arange(55)
+    assert singles(noisy(truth, 200, 2.3), truth, interval_s=0.2).figures()["p_value"] < 0.01
+
+
 def test_the_intervals_cover_the_truth_with_unequal_classes():
     truth, covered = (np.arange(240) % 6 == 0).astype(int), []
     for seed in range(300):
@@ -66,11 +71,13 @@ def test_always_naming_the_common_class_is_chance():
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.booleans()), min_size=1, max_size=60), st.floats(1, 30))
-def test_each_order_keeps_every_trial_in_its_run(trials, overlap):
+def test_each_order_keeps_every_trial_in_its_run_and_its_stretch(trials, overlap):
     labels, opens = np.array(trials).T
     runs = opens.cumsum()
     for order in orders(labels, runs, overlap, 5):
         assert sorted(order) == list(range(len(labels))) and (runs[order] == runs).all()
+        joined = np.flatnonzero((np.diff(labels) == 0) & (np.diff(runs) == 0))
+        assert (np.diff(np.argsort(order))[joined] == 1).all()
 
 
 def test_runs_end_at_rests_and_files_but_not_at_a_slow_pace():
@@ -87,6 +94,14 @@ def test_drift_in_a_blocked_design_is_not_taken_for_decoding():
         ours += not singles(scores, truth).figures()["at_chance"]
         binomial += binomtest(int((scores.argmax(axis=1) == truth).sum()), 240, alternative="greater").pvalue < 0.05
     assert ours <= 2 < binomial
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_a_trend_under_two_blocks_a_run_cannot_be_tested(runs):
+    truth = np.tile(np.repeat([0, 1], 50), runs)
+    scores = np.tile(np.linspace([1, 0], [0, 1], 100), (runs, 1))
+    figures = singles(scores, truth, np.repeat(np.arange(runs), 100)).figures()
+    assert (figures["auc"], figures["p_value"]) == (1, 1) and "at_chance" not in figures
 
 
 def test_a_difference_between_runs_is_not_taken_for_decoding():

@@ -16,6 +16,7 @@ from realtime.recordings.xdf import read_xdf
 from realtime.store.controls import Action
 from realtime.store.journal import Entry, GalleryFile, NextStream, read_journal
 from realtime.store.layout import recording_files
+from realtime.store.moved import find_file, has_hash
 from realtime.store.session import SavedSession
 from realtime.store.setup import Setup
 
@@ -27,15 +28,17 @@ _ROUNDING_S = 1e-3
 
 
 def gallery_finder(setup: Setup) -> FindGallery:
-    """The setup's own gallery serves wherever its file is now. Any other must be where it was, and unchanged."""
+    """The setup's own gallery serves wherever its file is now. Any other must be unchanged."""
 
     def find(file: GalleryFile) -> Candidates:
         if file.sha256 == setup.candidates.sha256:
             return setup.candidates
-        candidates = setup.candidates_at(None if file.path is None else Path(file.path))
-        if candidates.sha256 != file.sha256:
-            raise UserError(f"The gallery {file.path} has changed since the session used it.")
-        return candidates
+        if file.path is not None and not has_hash(Path(file.path), file.sha256):
+            raise UserError(
+                f"The gallery {file.path} has gone or changed since the session used it. "
+                "Put it back as it was, there or beside the session's folder."
+            )
+        return setup.candidates_at(None if file.path is None else Path(file.path))
 
     return find
 
@@ -55,7 +58,7 @@ class LiveFolder:
             e.item for name in self._runs for e in self._journal.get(name, ()) if isinstance(e.item, GalleryFile)
         }
         changes |= {GalleryFile(c.stage.path, c.stage.sha256) for c in saved.controls[1:] if c.stage is not None}
-        self._galleries = {} if galleries is None else {file: galleries(file) for file in changes}
+        self._galleries = {} if galleries is None else {file: galleries(self._found(file)) for file in changes}
 
     @property
     def recordings(self) -> list[Recording]:
@@ -74,6 +77,9 @@ class LiveFolder:
                 while controls and controls[0].after_trial <= last_trial() - before:
                     stage = controls.popleft().stage
                     yield from self._gallery(GalleryFile(stage.path, stage.sha256)) if stage else [inputs.Recalibrate()]
+
+    def _found(self, file: GalleryFile) -> GalleryFile:
+        return file if file.path is None else replace(file, path=find_file(self._saved.folder, file.path, file.sha256))
 
     def _read(self, file: Path, rig: Rig) -> list[Recording]:
         if file.name in self._journal and not any(e.item == NextStream() for e in self._journal[file.name]):

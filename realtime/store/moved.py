@@ -1,7 +1,7 @@
 """Finds a session's model, galleries and table again, where they have moved along with its folder."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 
 from realtime.files import sha256
@@ -13,12 +13,7 @@ _LEVELS_ABOVE = 3
 
 def with_files_found(saved: SavedSession) -> SavedSession:
     """The session, naming each file where it is now. A file is known by its hash, and one not found keeps its name."""
-
-    @cache
-    def found(name: str, digest: str | None) -> str:
-        places = () if name in SHIPPED else _places(name, saved.folder.resolve())
-        return next((str(place) for place in places if has_hash(place, digest)), name)
-
+    found = cache(partial(find_file, saved.folder))
     settings, controls = saved.settings, []
     sources = {role: found(name, settings.hashes.get(role)) for role, name in settings.sources.items()}
     for control in saved.controls:
@@ -27,6 +22,11 @@ def with_files_found(saved: SavedSession) -> SavedSession:
             control = control.model_copy(update={"stage": moved})
         controls.append(control)
     return replace(saved, settings=settings.model_copy(update={"sources": sources}), controls=controls)
+
+
+def find_file(folder: Path, name: str, digest: str | None) -> str:
+    places = () if name in SHIPPED else _places(name, folder.resolve())
+    return next((str(place) for place in places if has_hash(place, digest)), name)
 
 
 def _places(name: str, folder: Path) -> list[Path]:

@@ -9,11 +9,11 @@ import numpy as np
 from realtime.decoding.records import Trial
 from realtime.errors import UserError
 from realtime.replay.excerpt import excerpt_of
-from realtime.replay.recount import recounted
 from realtime.replay.review import Review
 from realtime.replay.session_eeg import SessionEeg
 from realtime.replay.undecoded import checked_trials, marker_trials
 from realtime.scoring.summaries import Summary
+from realtime.store.recount import recounted
 
 _SAMPLED_TRIALS = 9
 
@@ -34,9 +34,8 @@ def load(review: Review) -> Iterator[Loaded]:
     saved, eeg = review.saved, SessionEeg(review.saved)
     trials = saved.trials or marker_trials(eeg.stretches, review.labels.keys() or None)
     simulated = any(stretch.part.stream.simulated for stretch in eeg.stretches)
-    summary = saved.summary or recounted(
-        review, "simulated" if simulated else "real" if eeg.stretches else "unverified"
-    )
+    origin = "simulated" if simulated else "real" if eeg.stretches else "unverified"
+    summary = saved.summary or recounted(saved, review.early.values(), origin)
     summary = summary.model_copy(update={"simulated": summary.simulated or simulated})
     loaded = Loaded(eeg, trials, summary, _typical_uv(review, trials, eeg), tuple(eeg.missing))
     yield loaded

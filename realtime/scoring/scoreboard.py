@@ -18,31 +18,16 @@ LONGEST_INTERVAL_S = 10.0
 _MOST_RUNNING_CLASSES, _GROWTH = 10, 1.002
 
 
-class Scoreboard:
-    """It grows by some 200 bytes a trial."""
+class Counts:
+    """What needs no gallery: the trials by status, why some were refused, their latency and their pace."""
 
-    def __init__(self, gallery: Gallery, truth: Mapping[str, str], *, learning: str | None = None) -> None:
-        self.simulated, self._learning = False, learning
+    def __init__(self) -> None:
+        self.simulated = False
         self.counts = Counter(dict.fromkeys(Status, 0))
         self.reasons: Counter[str] = Counter()
         self.latencies_ms = array("f")
         self._previous_onset_s: float | None = None
         self._viewing_s, self._intervals = 0.0, 0
-        self.use_gallery(gallery, truth)
-
-    def use_gallery(self, gallery: Gallery, truth: Mapping[str, str]) -> None:
-        """Accuracy starts afresh."""
-        self._gallery, self.accuracy = gallery, AccuracyCounter(len(gallery.ids), truth)
-        self._running: tuple[object, Accuracy | None] = (None, None)
-        self._of_classes: tuple[int, dict[str, Any]] = (0, {})
-
-    def add(self, record: Record) -> None:
-        if isinstance(record, Trial):
-            self.count(record)
-        self.accuracy.add(record)
-
-    def add_early(self, early: Early) -> None:
-        self.accuracy.add_early(early)
 
     def count(self, trial: Trial) -> None:
         """Count a trial without scoring it."""
@@ -60,6 +45,37 @@ class Scoreboard:
     def trial_s(self) -> float | None:
         """The mean time from one onset to the next, short pauses included."""
         return self._viewing_s / self._intervals if self._viewing_s else None
+
+    def summary(self) -> Summary:
+        counts = {status.value: count for status, count in self.counts.items()}
+        summary = Summary(counts=counts, reasons=dict(self.reasons), simulated=self.simulated)
+        if not self.latencies_ms:
+            return summary
+        median, tail = np.percentile(self.latencies_ms, [50, 99]).tolist()
+        return summary.model_copy(update={"latency_ms": Latency(p50=round(median, 3), p99=round(tail, 3))})
+
+
+class Scoreboard(Counts):
+    """It grows by some 200 bytes a trial."""
+
+    def __init__(self, gallery: Gallery, truth: Mapping[str, str], *, learning: str | None = None) -> None:
+        super().__init__()
+        self._learning = learning
+        self.use_gallery(gallery, truth)
+
+    def use_gallery(self, gallery: Gallery, truth: Mapping[str, str]) -> None:
+        """Accuracy starts afresh."""
+        self._gallery, self.accuracy = gallery, AccuracyCounter(len(gallery.ids), truth)
+        self._running: tuple[object, Accuracy | None] = (None, None)
+        self._of_classes: tuple[int, dict[str, Any]] = (0, {})
+
+    def add(self, record: Record) -> None:
+        if isinstance(record, Trial):
+            self.count(record)
+        self.accuracy.add(record)
+
+    def add_early(self, early: Early) -> None:
+        self.accuracy.add_early(early)
 
     @property
     def conditions(self) -> Conditions:
@@ -80,11 +96,6 @@ class Scoreboard:
         return self._running[1]
 
     def summary(self) -> Summary:
-        counts = {status.value: count for status, count in self.counts.items()}
-        summary = Summary(counts=counts, reasons=dict(self.reasons), simulated=self.simulated)
-        if self.latencies_ms:
-            median, tail = np.percentile(self.latencies_ms, [50, 99]).round(3).tolist()
-            summary = summary.model_copy(update={"latency_ms": Latency(p50=round(median, 3), p99=round(tail, 3))})
-        if self.accuracy.single.answers:
-            summary = summary.model_copy(update={"accuracy": self.accuracy.summary(self.conditions, self.trial_s)})
-        return summary
+        if not self.accuracy.single.answers:
+            return super().summary()
+        return super().summary().model_copy(update={"accuracy": self.accuracy.summary(self.conditions, self.trial_s)})

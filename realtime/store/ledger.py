@@ -5,7 +5,7 @@ import statistics
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,10 +22,11 @@ from realtime.scoring.insights import Insights
 from realtime.scoring.person import person_figures
 from realtime.scoring.scoreboard import Scoreboard
 from realtime.scoring.summaries import Summary
-from realtime.scoring.trial_table import TrialRow, trial_row, trial_rows
+from realtime.scoring.trial_table import trial_row
 from realtime.scoring.wording import MODEL_AT_CHANCE
 from realtime.store.controls import last_stage, noted_control
 from realtime.store.folder import SessionFolder
+from realtime.store.recount import table_of
 from realtime.store.saved import read_insights
 from realtime.store.scores import ScoreFile, Scores
 from realtime.store.session import SavedSession
@@ -78,7 +79,7 @@ class Ledger:
                 folder.save_start(setup.start)
         else:
             self._restore(earlier, setup)
-            folder.start_table(_rows_of(earlier, scores))
+            folder.start_table(table_of(earlier, scores))
 
     def add(self, outputs: Iterable[Output], arrival_s: float | None = None) -> None:
         """`arrival_s` is when the input that led to them was read, on `time.perf_counter`. Old ones have none.
@@ -123,16 +124,14 @@ class Ledger:
     def _restore(self, earlier: SavedSession, setup: Setup) -> None:
         self.stage = (setup, since := last_stage(earlier.controls).after_trial)
         self.scoreboard.simulated = earlier.summary is not None and earlier.summary.simulated
-        early = {answer.trial: answer for answer in earlier.early() if answer.trial > since}
         for record in earlier.records:
-            if isinstance(record, Trial) and record.number in early:
-                self.scoreboard.add_early(early.pop(record.number))
             if place(record) > since:
                 self.scoreboard.add(record)
             elif isinstance(record, Trial):
                 self.scoreboard.count(record)
-        for answer in early.values():
-            self.scoreboard.add_early(answer)
+        for answer in earlier.early():
+            if answer.trial > since:
+                self.scoreboard.add_early(answer)
         if (insights := read_insights(earlier.folder)) is not None and len(insights.before) == len(setup.gallery.ids):
             self.insights = insights
 
@@ -195,12 +194,3 @@ class Ledger:
                 self.stage, self.insights = (setup, applied.after_trial), self.insights.with_gallery(setup.gallery)
                 self.scoreboard.use_gallery(setup.gallery, setup.truth)
         self._folder.append_control(noted_control(applied, self.stage[0]))
-
-
-def _rows_of(session: SavedSession, scores: Scores) -> Iterator[TrialRow]:
-    truths = {id(record): stage.truth for stage, records in session.stages() for record in records}
-    trials = session.trials
-    rows = scores.values[[trial.number - 1 for trial in trials]]
-    return trial_rows(
-        trials, [truths.get(id(trial), {}) for trial in trials], session.labels(), scores.candidates, rows
-    )

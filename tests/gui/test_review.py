@@ -182,9 +182,11 @@ def test_a_killed_session_is_counted_from_its_records(review, decoded, tmp_path)
     with (killed / "trials.jsonl").open("a") as file:
         file.write('{"trial": 61, "ons')
     window = review(killed)
-    summary, pace = window.loaded.summary, {"accumulated", "bits_per_minute"}
+    summary = window.loaded.summary
     assert (summary.counts, summary.reasons) == (written.counts, written.reasons)
-    assert summary.accuracy.model_dump(exclude=pace) == written.accuracy.model_dump(exclude=pace)
+    assert summary.accuracy.model_dump(exclude={"accumulated"}) == written.accuracy.model_dump(exclude={"accumulated"})
+    said = window.figures.text.toPlainText()
+    assert "bits/min" in said and said.partition("Accuracy")[2] in "\n".join(summary_lines(written))
     assert "killed" in window.faults.toPlainText()
 
 
@@ -284,6 +286,14 @@ def test_decoding_again_makes_a_new_folder_and_leaves_the_old(qtbot, review, rel
     window.shut()
     assert not (child.running or result.isVisible())
     assert contents(folder) == before
+
+
+def test_a_gallery_chosen_midway_is_found_where_it_has_moved(bicap, released, tmp_path):
+    flags = (released / "live", "--model", released / "model.bicap", "--stimuli", released / "pictures" / "stimuli.csv")
+    (released / "six.gallery").rename(tmp_path / "elsewhere")
+    assert "six.gallery has gone or changed" in bicap("decode", *flags, "--out", tmp_path / "again").err
+    (tmp_path / "elsewhere").rename(released / "six.gallery")
+    assert "6 candidates" in bicap("decode", *flags, "--out", tmp_path / "again").out
 
 
 def test_the_command_saves_a_picture_or_says_what_is_wrong(qapp, bicap, decoded, tmp_path):

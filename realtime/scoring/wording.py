@@ -143,7 +143,7 @@ def verdict_in_words(figures: Singly) -> str | None:
     if figures.p_value is None:
         return None
     if figures.tested is None:
-        return "No test against chance: the pictures changed too seldom within a run to tell them from drift."
+        return "No test against chance: the picture changed too seldom within a run."
     verdict = "NOT SHOWN TO BEAT CHANCE" if figures.at_chance else "Above chance"
     return f"{verdict}: p = {figures.p_value:.3f} for {_TESTED[figures.tested]}, by {PERMUTATIONS} permutations."
 

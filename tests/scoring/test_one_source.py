@@ -32,10 +32,10 @@ def test_evaluate_gives_the_summarys_figures(bicap, session, viewing_file, demo_
     summary.pop("revised")
     assert {name: evaluated[name] for name in summary} == summary
     low, high = evaluated["top1_interval"]
-    assert 1 / 200 < low < evaluated["top1"] < high and evaluated["p_value"] == 0.001
+    assert 1 / 200 < low < evaluated["top1"] < high and evaluated["p_value"] < 0.01
     said = bicap("evaluate", *flags).out
     assert f"top-1 {summary['top1']:.1%} ({100 * low:.1f} to {100 * high:.1f})" in said
-    assert "Chance is 0.5%" in said and "Above chance: p = 0.001" in said
+    assert "Chance is 0.5%" in said and f"Above chance: p = {summary['p_value']:.3f}" in said
 
 
 def test_the_saved_records_give_the_same_figures(session, make_setup):

@@ -35,7 +35,8 @@ class Montage:
 
     `columns` are the stream's channels to read, and `slots` their places in `names`. The rest are `absent`,
     but for the stream's own reference, which is zero by definition. `notes` say in sentences what is done.
-    The operator may rule out further slots during a session, and those are `marked`.
+    The operator may rule out further slots during a session, and those are `marked`. So are the channels that were
+    bad from the start, if the cap cannot interpolate them and has enough others.
     """
 
     def __init__(self, spec: EpochSpec, stream: StreamDescription, rig: Rig) -> None:
@@ -49,7 +50,7 @@ class Montage:
         self.notes: list[str] = []
         self.names = list(spec.channels)
         self.marked: frozenset[int] = frozenset()
-        self._other_cap = False
+        self._other_cap, self._always_marked = False, set[str]()
         self._reference_slots = self._add_reference(spec, stream)
         self._match()
 
@@ -62,9 +63,13 @@ class Montage:
         self._positions = electrode_positions() if self.limit or self.absent else {}
         lacks_reference = any(slot >= self._n_channels for slot in self.absent)
         if lacks_reference or not self._can_interpolate(self.absent):
+            needed, unusable = len(self.names), {self._keys[slot] for slot in self.absent}
+            only_bad = unusable <= self._marked.intersection(self._columns) and len(unusable) <= len(self.slots)
             self._other_cap = True
             self.names += [name for name in self._sources(stream) if electrode_key(name) not in self._keys]
             self._match()
+            if only_bad and not self._can_interpolate(self.absent):
+                self._do_without_bad(self.names[:needed], stream)
         self.can_interpolate = lru_cache(maxsize=32)(self._can_interpolate)
         self.matrix = lru_cache(maxsize=32)(self._matrix)
         self._require_enough(stream)
@@ -72,7 +77,7 @@ class Montage:
 
     def mark(self, electrodes: Iterable[str]) -> None:
         """These take the place of all that were marked before. One that is not read anyway changes nothing."""
-        keys = set(map(electrode_key, electrodes))
+        keys = self._always_marked.union(map(electrode_key, electrodes))
         self.marked = frozenset(slot for slot in self.slots if self._keys[slot] in keys)
         if self.marked:
             self._positions = electrode_positions()
@@ -88,6 +93,13 @@ class Montage:
     def can_do_without(self, faulty: frozenset[int]) -> bool:
         """Whether a trial can be used with these slots at fault. The marked ones do not count against it."""
         return self.can_interpolate(self.absent | (faulty - self.marked))
+
+    def _do_without_bad(self, names: list[str], stream: StreamDescription) -> None:
+        self.names, self._other_cap, self._always_marked, self._marked = names, False, self._marked, set()
+        self._match()
+        self.mark(())
+        bad = listing(self.names[slot] for slot in sorted(self.marked))
+        self._say(logging.WARNING, f"Marked bad in '{stream.name}', so the other electrodes stand in for: {bad}.")
 
     def _left_out(self, bad: frozenset[int]) -> frozenset[int]:
         """Those of the `bad` slots that no spline can estimate: their place is unknown, or too few others remain."""

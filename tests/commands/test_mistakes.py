@@ -37,7 +37,10 @@ def files(tmp_path, monkeypatch, viewing_file):
         ("decode run.fif --model other.gallery --out new", "is a gallery, not a model"),
         ("decode run.fif --model demo --gallery other.gallery --out new", "made for another model"),
         ("decode run.fif --model demo --stimuli absent.csv --out new", "absent.csv does not exist"),
-        ("decode run.fif --model demo --bad O1 O2 Oz --out new", "missing 3 of the model's 17 channels"),
+        (
+            "decode run.fif --model demo --bad O1 O2 Oz PO7 PO3 POz PO4 PO8 Pz --out new",
+            "missing 9 of the model's 17 channels",
+        ),
         ("decode run.fif --model demo --unit ohm --out new", "is not a voltage"),
         ("decode run.fif --model demo --out used", "never overwritten"),
         ("live --model demo --headless --out used", "never overwritten"),

@@ -13,6 +13,7 @@ from offline.datasets.recordings import read_trials
 from realtime.decoding.inputs import MarkBad, MarkGood
 from realtime.decoding.options import DecodingOptions
 from realtime.eeg.rig import Rig
+from realtime.epochs.path import require_fit
 from realtime.epochs.spec import make_spec
 from realtime.recordings.reading import read_recordings
 from realtime.reporting.bids import export_bids
@@ -65,6 +66,15 @@ def test_a_small_cap_does_without_up_to_half_of_its_electrodes(four, learning):
     assert {trial.reason for trial in trials[20:40]} == {"flat or railing channels: TP9"}
     assert all(trial.answer and trial.interpolated == ("TP9",) for trial in trials[40:60])
     assert {trial.reason for trial in trials[60:]} == {"too many electrodes are marked bad: TP9, PO7, PO8"}
+
+
+def test_an_electrode_that_is_bad_from_the_start_counts_as_marked(four, learning):
+    setup, broken = learning.for_stream(four.stream, four.rig), with_fault(four, "TP9", "nan")
+    marked = decoded(setup, broken, [MarkBad("TP9"), *broken.replay()])
+    assert marked[-1].answer
+    assert whole(decoded(setup, replace(broken, rig=Rig(bad=("TP9",))))) == whole(marked)
+    with pytest.raises(api.UserError, match="missing 3 of the model's 4"):
+        require_fit(setup.model.manifest.spec, four.stream, Rig(bad=FOUR[:3]))
 
 
 def test_trials_are_ranked_once_a_cap_that_was_loose_is_mended(four, learning):

@@ -33,7 +33,7 @@ _UNSAFE = re.compile(r'^[=+@-]|[%"]|[^\S ]|[\x00-\x1f]|(?<=^n)/(?=a$)')
 
 
 def event_table(
-    recording: Recording, timeline: Timeline, labels: dict[str, str], remarks: Sequence[Remark]
+    recording: Recording, timeline: Timeline, labels: dict[str, str], remarks: Sequence[Remark] = ()
 ) -> pd.DataFrame:
     """Trigger codes are events too. Each is moved by the display offset to when the picture appeared."""
     sfreq, offset_s = recording.stream.sfreq, recording.rig.display_offset_ms / 1000

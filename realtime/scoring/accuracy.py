@@ -4,9 +4,10 @@ There is one definition of accuracy by repetitions. Each stimulus's ranked trial
 of n, and each group gives one answer. No trial counts twice at one n, and at n = 1 every trial counts.
 """
 
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from realtime.decoding.records import TOP, Early, Group, Record, Revision
 from realtime.epochs.outcomes import Status
 from realtime.scoring.intervals import wilson
-from realtime.scoring.metrics import bits_per_minute
+from realtime.scoring.metrics import are_unequal, bits_per_minute
 from realtime.scoring.singles import SinglesLog
 from realtime.scoring.summaries import Accuracy, Conditions, EarlyRate, Rate, Revised, share_fields
 
@@ -46,11 +47,16 @@ class AccuracyCounter:
     def __init__(self, candidates: int, truth: Mapping[str, str]) -> None:
         self.candidates, self._truth = candidates, truth
         self.by_repetitions: dict[int, Tally] = {}
-        self.shown: set[str] = set()
+        self._answers, self._hits = (defaultdict[int, Counter[str]](Counter) for _ in range(2))
         self._latest: dict[str, Group] = {}
         self._latest_hits: deque[tuple[bool, bool]] = deque(maxlen=RECENT_TRIALS)
         self.log, self._early_log = SinglesLog(candidates), SinglesLog(candidates)
         self.early, self._after_ms, self.refused = Tally(), 0.0, 0
+
+    @property
+    def shown(self) -> Counter[str]:
+        """The ranked trials of each candidate that has any."""
+        return self._answers[1]
 
     @property
     def single(self) -> Tally:
@@ -70,7 +76,6 @@ class AccuracyCounter:
         if (answer := record.answer) is None:
             self.refused += record.status is not Status.CALIBRATION
             return
-        self.shown.add(truth)
         self._latest_hits.append((answer.top[0] == truth, truth in answer.top))
         self.log.add(answer, truth, record.onset_s, record.recording)
         groups = [Group(1, answer.top), *record.groups]
@@ -80,6 +85,8 @@ class AccuracyCounter:
                 groups.append(self._latest[record.marker])
         for size, top in groups:
             self.by_repetitions[size] = self.by_repetitions.get(size, Tally()).plus(top, truth)
+            self._answers[size][truth] += 1
+            self._hits[size][truth] += top[0] == truth
 
     def add_early(self, early: Early) -> None:
         if (truth := self._truth.get(early.marker)) is not None:
@@ -107,8 +114,18 @@ class AccuracyCounter:
             refused=self.refused,
             top1_with_refused=self.single.top1 / trials,
             top1_with_refused_interval=wilson(self.single.top1 / trials, trials),
-            accumulated=tuple(_rate(one, size, count, trial_s) for size, one in sorted(self.by_repetitions.items())),
+            accumulated=tuple(self._rate(size, trial_s) for size in sorted(self.by_repetitions)),
         )
+
+    def _rate(self, size: int, trial_s: float | None) -> Rate:
+        """Wolpaw's rate assumes equal classes. So that naming the commonest earns no bits, unequal ones count alike."""
+        tally, answers, hits, bits = self.by_repetitions[size], self._answers[size], self._hits[size], None
+        if trial_s is not None and len(answers) > 1:
+            share = tally.shares[0]
+            if are_unequal(self.shown.values()):
+                share = fmean(hits[name] / count for name, count in answers.items())
+            bits = bits_per_minute(share, self.candidates, size * trial_s)
+        return Rate(repetitions=size, **tally.fields(), bits_per_minute=bits)
 
     def _revised(self) -> Revised:
         tally = Tally()
@@ -120,11 +137,6 @@ class AccuracyCounter:
 
 def chance_fields(candidates: int) -> dict[str, Any]:
     return {"chance_top1": 1 / candidates, "chance_top5": min(TOP / candidates, 1.0)}
-
-
-def _rate(tally: Tally, repetitions: int, candidates: int, trial_s: float | None) -> Rate:
-    bits = None if trial_s is None else bits_per_minute(tally.shares[0], candidates, repetitions * trial_s)
-    return Rate(repetitions=repetitions, **tally.fields(), bits_per_minute=bits)
 
 
 def pictures_seen(seen: Iterable[bool]) -> str:

@@ -1,5 +1,6 @@
 """Measures of scores against the truth: recall, hubness, calibration error and information rate."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from realtime.matrices import popularity
 
 _RECALL_KS = (1, 2, 5, 10, 20)
 _FEWEST_FOR_HUBNESS = 20
+_UNEQUAL_RATIO, _UNEQUAL_TRIALS = 1.5, 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ def retrieval_metrics(scores: ArrayLike, truth: ArrayLike, *, k: int = 5) -> Ret
         hubness_skew=hubness_skew(occurrences),
         class_recall=np.where(shown > 0, hits / np.maximum(shown, 1), np.nan),
     )
+
+
+def are_unequal(counts: Collection[int]) -> bool:
+    """Whether some classes were shown far more often than others."""
+    return max(counts) >= max(_UNEQUAL_RATIO * min(counts), min(counts) + _UNEQUAL_TRIALS)
 
 
 def hubness_matters(candidates: int) -> bool:

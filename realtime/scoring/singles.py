@@ -11,9 +11,7 @@ from scipy.stats import rankdata
 from realtime.decoding.records import DIGITS, TOP, Answer, Early
 from realtime.scoring import permutation
 from realtime.scoring.intervals import Interval, wilson
-from realtime.scoring.metrics import calibration_error
-
-_UNEQUAL_RATIO, _UNEQUAL_TRIALS = 1.5, 5
+from realtime.scoring.metrics import are_unequal, calibration_error
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,8 @@ class Singles:
     @property
     def needs_balance(self) -> bool:
         """Two classes were shown, or some far more often than others."""
-        counts = self._counts[self._counts > 0]
-        unequal = counts.max() >= max(_UNEQUAL_RATIO * counts.min(), counts.min() + _UNEQUAL_TRIALS)
-        return len(counts) == 2 or bool(unequal)
+        counts = self._counts[self._counts > 0].tolist()
+        return len(counts) == 2 or are_unequal(counts)
 
     def figures(self) -> dict[str, Any]:
         """Under the names of `summaries.Singly`."""

@@ -9,10 +9,14 @@ from scipy.signal import lfilter
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
+from realtime.decoding.records import Answer, Trial
+from realtime.epochs.outcomes import Status
+from realtime.scoring.accuracy import AccuracyCounter
 from realtime.scoring.intervals import wilson
 from realtime.scoring.permutation import orders, runs_of
 from realtime.scoring.singles import Singles
 from realtime.scoring.spreadsheet import csv_bytes
+from realtime.scoring.summaries import Conditions
 
 
 def singles(scores, truth, recordings=None, interval_s=0.6):
@@ -68,6 +72,16 @@ def test_always_naming_the_common_class_is_chance():
     truth = np.random.default_rng(0).choice(3, 300, p=(0.8, 0.1, 0.1))
     figures = singles(noisy(truth, 3, 0) + np.array([9, 0, 0]), truth).figures()
     assert figures["at_chance"] and figures["balanced_accuracy"] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(("shown", "answered", "bits"), [("aaab", "aaaa", 0), ("aaab", "aaab", 60), ("a", "a", None)])
+def test_naming_the_common_class_earns_no_bits(shown, answered, bits):
+    counter = AccuracyCounter(2, {"a": "a", "b": "b"})
+    for number, (marker, name) in enumerate(zip(10 * shown, 10 * answered, strict=True), 1):
+        answer = Answer((name, "ab".strip(name)), (1, 0), (0.6, 0.4), undecided=False)
+        counter.add(Trial(number, number, marker, Status.DECODED, answer=answer))
+    accuracy = counter.counted(Conditions(eeg="real", candidates=2, pictures_seen="all"), 1.0)
+    assert accuracy.accumulated[0].bits_per_minute == bits
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.booleans()), min_size=1, max_size=60), st.floats(1, 30))

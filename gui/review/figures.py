@@ -21,7 +21,7 @@ class FiguresPanel(Panel):
         self.text.setReadOnly(True)
         self.text.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        source = "Counted from its records" if review.saved.summary is None else "As in summary.json"
+        source = "Counted from its records" if review.is_recounted else "As in summary.json"
         since = f". Accuracy is with the last gallery, from trial {review.last_gallery_from} on"
         self.remark.setText(f"{source}{since * (review.last_gallery_from > 1)}.")
 

@@ -8,7 +8,7 @@ from gui.live.header import badge
 from gui.theme import toggle_theme
 from gui.widgets import Button, Text
 from realtime.scoring.summaries import Summary
-from realtime.scoring.wording import headline_in_words, verdict_in_words
+from realtime.scoring.wording import classes_in_words, headline_in_words, verdict_in_words
 from realtime.store.layout import MODEL_COPY
 from realtime.store.session import SavedSession
 
@@ -39,9 +39,8 @@ class ReviewHeader(QWidget):
         self.simulated.setVisible(summary.simulated)
         if (accuracy := summary.accuracy) is not None:
             since = f" from {first_trial} on" * (first_trial > 1)
-            self.headline.setText(
-                " ".join(filter(None, [headline_in_words(accuracy, since), verdict_in_words(accuracy)]))
-            )
+            classes, verdict = classes_in_words(accuracy, accuracy.candidates), verdict_in_words(accuracy)
+            self.headline.setText(" ".join(filter(None, [headline_in_words(accuracy, since), classes, verdict])))
             self.headline.show()
 
 

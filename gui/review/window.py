@@ -62,7 +62,7 @@ class ReviewWindow(QWidget):
 
         self._loading, self._news = True, deque[Loaded | Exception | None]()
         self.faults.add(review.missing)
-        if review.saved.summary is not None:
+        if review.saved.summary is not None and not review.is_recounted:
             self._show_summary(review.saved.summary)
         self.trials.select(self.stepper.selection)
         # A daemon, so that closing the window need not wait for a long recording.

@@ -66,6 +66,12 @@ class Review:
         return max(self._starts, default=0) + 1
 
     @property
+    def is_recounted(self) -> bool:
+        """Its accuracy comes from its records: it has no summary, or that of a release that gave no intervals."""
+        summary = self.saved.summary
+        return summary is None or (summary.accuracy is not None and summary.accuracy.top1_interval is None)
+
+    @property
     def judged(self) -> bool:
         """Whether any of its answers can be called right or wrong."""
         return any(catalogue.truth for catalogue in self._catalogues)

@@ -36,6 +36,8 @@ def load(review: Review) -> Iterator[Loaded]:
     simulated = any(stretch.part.stream.simulated for stretch in eeg.stretches)
     origin = "simulated" if simulated else "real" if eeg.stretches else "unverified"
     summary = saved.summary or recounted(saved, review.early.values(), origin)
+    if saved.summary is not None and review.is_recounted and summary.accuracy is not None:
+        summary = summary.model_copy(update={"accuracy": recounted(saved, (), summary.accuracy.eeg).accuracy})
     summary = summary.model_copy(update={"simulated": summary.simulated or simulated})
     loaded = Loaded(eeg, trials, summary, _typical_uv(review, trials, eeg), tuple(eeg.missing))
     yield loaded

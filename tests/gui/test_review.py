@@ -141,6 +141,10 @@ def test_a_note_stays_text_and_leads_to_its_trial(qtbot, review, decoded):
 def test_a_released_session_opens_whole_with_the_eeg_that_was_decoded(review, released, monkeypatch, name):
     window = review(released / name)
     assert not window.faults.lines
+    rows, accuracy = api.open_session(released / name).to_dataframe(), window.loaded.summary.accuracy
+    correct = rows.correct[rows.trial >= window.review.last_gallery_from].dropna()
+    assert (accuracy.top1, accuracy.answers) == (correct.mean(), len(correct))
+    assert "permutations" in window.header.headline.text()
     monkeypatch.chdir(released)
     epochs = api.open_session(name).to_epochs()
     for number, volts in list(zip(epochs.metadata.trial, epochs.get_data(), strict=True))[::9]:

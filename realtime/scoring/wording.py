@@ -75,7 +75,8 @@ def accuracy_lines(
     headline: Headline, by_repetitions: Sequence[Rate], revised: Revised | None = None, early: EarlyRate | None = None
 ) -> Iterator[str]:
     candidates = headline.candidates
-    yield f"Accuracy ({headline.in_words()}), with 95% intervals. {chance_in_words(candidates)}"
+    intervals = ", with 95% intervals" * (headline.top1_interval is not None)
+    yield f"Accuracy ({headline.in_words()}){intervals}. {chance_in_words(candidates)}"
     for rate in by_repetitions:
         name = "single trials" if rate.repetitions == 1 else f"{rate.repetitions} repetitions"
         yield f"  {name}: {rate_in_words(rate, candidates)}"

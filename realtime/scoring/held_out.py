@@ -1,12 +1,12 @@
 """What one fold's held-out trials measure, in a form that can be averaged over folds and participants."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy.stats import norm
 
 from realtime.decoding.records import Trial
 from realtime.scoring import permutation
@@ -32,21 +32,6 @@ class Estimate:
         """The share of relabellings, the true one among them, that reach the `value`."""
         assert self.null is not None
         return float((1 + (self.null >= self.value - 1e-9).sum()) / (1 + len(self.null)))
-
-
-class _Classes(Singles):
-    """A study gives the figures of classes for all of its folds or for none, whatever one fold's own counts."""
-
-    @property
-    def needs_balance(self) -> bool:
-        return True
-
-    def statistic(self, name: str) -> Callable[[np.ndarray], float]:
-        """Balanced accuracy, or the AUC of two classes, as a function of the labels."""
-        if name == "balanced_accuracy":
-            return self._balanced_accuracy
-        ranks, own = rankdata(self.leaning(0)), int((self.truth == 0).sum())
-        return lambda labels: (ranks @ (labels == 0) - own * (own + 1) / 2) / (own * (len(labels) - own))
 
 
 class HeldOut:
@@ -105,12 +90,9 @@ class HeldOut:
             self._groups.setdefault(size, []).append((row, names.setdefault(top[0], len(names))))
 
     @cached_property
-    def _classes(self) -> _Classes:
-        return _Classes(**vars(self.singles))
-
-    @cached_property
     def _class_figures(self) -> dict[str, Any]:
-        return self._classes.class_figures()
+        """A study gives them for all of its folds or for none, whatever one fold's own counts."""
+        return self.singles.balanced_figures()
 
     def _null(self, name: str, repetitions: int) -> np.ndarray:
         singles = self.singles
@@ -120,7 +102,7 @@ class HeldOut:
         orders = _orders(tuple(stretches.tolist()), tuple(singles.runs[rows].tolist()), overlap)
         if name == "top1":
             return (labels[orders] == answers).mean(axis=1)
-        statistic = self._classes.statistic(name)
+        statistic = singles.statistic(name)
         return np.array([statistic(labels[order]) for order in orders])
 
 

@@ -49,8 +49,10 @@ class Singles:
         return {"calibration_error": error} | self.class_figures() | self._test()
 
     def class_figures(self) -> dict[str, Any]:
-        if not self.needs_balance:
-            return {}
+        return self.balanced_figures() if self.needs_balance else {}
+
+    def balanced_figures(self) -> dict[str, Any]:
+        """It takes two classes or more."""
         counts = self._counts[self._counts > 0]
         balanced = self._balanced_accuracy(self.truth)
         worth = float(len(counts) ** 2 / (1 / counts).sum())  # as many trials of equal classes would be as exact
@@ -69,6 +71,15 @@ class Singles:
         values = np.full(len(self.truth), -np.inf)
         values[rows] = self.scores[rows, places] - self.scores[rows].mean(axis=1)
         return values
+
+    def statistic(self, name: str) -> Callable[[np.ndarray], float]:
+        """`top1`, `balanced_accuracy` or the `auc` of two classes, as a function of the labels in any order."""
+        if name == "top1":
+            return lambda labels: (labels == self.answer).mean()
+        if name == "balanced_accuracy":
+            return self._balanced_accuracy
+        ranks, own = rankdata(self.leaning(0)), int((self.truth == 0).sum())
+        return lambda labels: (ranks @ (labels == 0) - own * (own + 1) / 2) / (own * (len(labels) - own))
 
     @property
     def _counts(self) -> np.ndarray:
@@ -91,14 +102,9 @@ class Singles:
         return auc, wilson(auc, auc * (1 - auc) / variance if variance > 1e-12 else worth)
 
     def _test(self) -> dict[str, Any]:
-        ranks = rankdata(self.leaning(0))
-        statistics: dict[str, Callable[[np.ndarray], float]] = {
-            "auc": lambda labels: ranks @ (labels == 0),
-            "balanced_accuracy": self._balanced_accuracy,
-            "top1": lambda labels: (labels == self.answer).sum(),
-        }
         name = "auc" if self.candidates == 2 else "balanced_accuracy" if self.needs_balance else "top1"
-        return permutation.tested(name, statistics[name], self.truth, self.runs, permutation.overlap_of(self.onsets_s))
+        overlap = permutation.overlap_of(self.onsets_s)
+        return permutation.tested(name, self.statistic(name), self.truth, self.runs, overlap)
 
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -127,7 +127,8 @@ class FoldTask:
         options = procedure.options.model_copy(update={"method": Method(method)})
         setup = Setup.load(self.folder / MODEL, None, procedure.table.path, options, procedure.device)
         setup = replace(setup, participant=None if self.fold.participant == UNNAMED else self.fold.participant)
-        return setup, decode_into(self.folder / method, [run.path for run in self.fold.held_out], setup, procedure.rig)
+        paths = [run.path for run in self.fold.held_out]
+        return setup, decode_into(self.folder / method, paths, setup, procedure.rig, one_gallery=True)
 
     def _baseline(self, setup: Setup) -> Baseline:
         table, rig, spec = self.procedure.table, self.procedure.rig, _plain(setup.model.manifest.spec)

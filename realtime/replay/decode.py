@@ -28,21 +28,25 @@ from realtime.store.setup import Setup
 log = logger(__name__)
 
 
-def sources_for(data: Sequence[Data], setup: Setup, rig: Rig) -> list[Source]:
-    return open_sources(data, setup.model.manifest.spec, setup.keys, rig, _galleries(data, setup))
+def sources_for(data: Sequence[Data], setup: Setup, rig: Rig, *, one_gallery: bool = False) -> list[Source]:
+    galleries = None if one_gallery else _galleries(data, setup)
+    return open_sources(data, setup.model.manifest.spec, setup.keys, rig, galleries)
 
 
 def is_development_data(data: Sequence[Data], setup: Setup) -> bool:
     return setup.calibrator.adaptive and any(path_of(one).name.startswith("raw_eeg_") for one in data)
 
 
-def decode_into(out: Path, data: Sequence[Data], setup: Setup, rig: Rig, *, keep_inputs: bool = True) -> Summary:
+def decode_into(
+    out: Path, data: Sequence[Data], setup: Setup, rig: Rig, *, keep_inputs: bool = True, one_gallery: bool = False
+) -> Summary:
     """Write a session folder. The recordings count as one person's, in order.
 
     With `keep_inputs`, a model or EEG that exists only in memory is saved too.
+    With `one_gallery`, a session's changes of gallery are not repeated.
     """
     require_unused(out)
-    sources, existed = sources_for(data, setup, rig), out.exists()
+    sources, existed = sources_for(data, setup, rig, one_gallery=one_gallery), out.exists()
     repeats = find_repeats(sources, setup.model, setup.keys)
     notes = [f"{repeat} Accuracy counts those trials as repetitions, so it is not valid." for repeat in repeats.among]
     notes += repeats.training_notes if setup.truth else ()

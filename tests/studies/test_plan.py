@@ -7,9 +7,10 @@ import mne
 import pytest
 
 from offline.datasets.recordings import SpecRequest
-from offline.studies.plan import Scheme, make_plan
+from offline.studies.plan import Fold, Scheme, make_plan
 from offline.studies.procedure import Procedure
 from offline.studies.runs import find_runs
+from offline.studies.task import FoldTask
 from realtime.decoding.options import DecodingOptions
 from realtime.eeg.rig import Rig
 from realtime.errors import UserError
@@ -117,3 +118,15 @@ def test_a_fold_with_too_little_to_train_on_is_left_out(plan, tmp_path):
     made = plan([write_run(tmp_path / "long.fif", 0), write_run(tmp_path / "short.fif", 1, trials=12)], Scheme.RUNS)
     assert sides(made) == [("short", "long")]
     assert "No model can be trained without long.fif" in made.notes[0]
+
+
+def test_a_fold_keeps_its_candidates_where_the_session_changed_its_gallery(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "released"))
+    table, (live, run) = (
+        read_stimulus_table(Path("pictures/stimuli.csv")),
+        find_runs([Path("live"), Path("run.fif")])[0],
+    )
+    procedure = Procedure(None, table, Rig(), None, None, DecodingOptions(calibration_trials=20), 0, "cpu", {})
+    FoldTask(Fold("released", (live,), (run,), None), procedure, Path()).work()
+    assert "six.gallery" in Path("live/controls.jsonl").read_text()
+    assert "six.gallery" not in Path("default/controls.jsonl").read_text()

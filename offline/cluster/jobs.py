@@ -4,7 +4,8 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -21,6 +22,7 @@ from realtime.progress import progress_bar
 log = logging.getLogger(__name__)
 
 _VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
+_CONTROLLERS = "controllers.log"
 _POLL_S = 0.5
 _LOCAL_MINUTES = 60 * 24 * 30
 
@@ -113,7 +115,8 @@ def _run_as_jobs(tasks: list[Task], cluster: Cluster, logs: Path, unit: str) -> 
         with progress_bar(total=len(waiting), desc=f"{unit.capitalize()}s", unit=unit) as progress:
             while waiting or running:
                 if free := min(at_once - len(running), len(waiting)):
-                    running += _submit(executor, waiting[:free])
+                    with nullcontext() if cluster.partition else _errors_into(logs / _CONTROLLERS):
+                        running += _submit(executor, waiting[:free])
                     del waiting[:free]
                 time.sleep(_POLL_S)
                 for job in [job for job in running if job.done()]:
@@ -141,6 +144,18 @@ def _executor(cluster: Cluster, logs: Path, device: str) -> submitit.Executor:
         **slurm_parameters(cluster.options, gpu=device != "cpu"),
     )
     return slurm
+
+
+@contextmanager
+def _errors_into(file: Path) -> Iterator[None]:
+    """Of the processes that start meanwhile. The controller of a local job answers Ctrl-C with a traceback."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("ab") as sink, open(os.dup(2), "wb") as terminal:  # noqa: PTH123
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(terminal.fileno(), 2)
 
 
 def _submit(executor: submitit.Executor, jobs: list[_Job]) -> list[submitit.Job[str | None]]:

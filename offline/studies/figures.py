@@ -4,37 +4,33 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from offline.studies.results import ByMethod, Results
+from realtime.errors import listing
+from realtime.reporting.exports import figure_style
+from realtime.reporting.plots import label
 from realtime.scoring.intervals import Interval
 
-FORMATS = ("svg", "pdf")
 # Okabe and Ito's colours. The markers tell the methods apart in grey too.
 _STYLES = {"default": ("#0072b2", "o"), "paper": ("#e69f00", "s"), "cosine": ("#009e73", "^"), "lda": ("#555555", "D")}
-_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "bicap", "pdf.fonttype": 42}
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_LONGEST_NAME = 24
 
 
-def draw(results: Results) -> dict[str, Figure]:
+def draw(results: Results) -> dict[str, bytes]:
     """By the names of their files."""
-    folds = {
-        f"{one.fold.participant}, all runs" if len(one.fold.held_out) > 1 else one.fold.held_out[0].name: one.figures
-        for one in results.folds
-    }
+    folds = {listing(run.name for run in one.fold.held_out): one.figures for one in results.folds}
     several = len(results.participants) > 1
     rows = [*(results.participants if several else folds).items(), ("Group" if several else "All runs", results.group)]
-    return {"repetitions": _by_repetitions(results), "participants": _side_by_side(results, rows)}
+    with figure_style():
+        figures = {"repetitions": _by_repetitions(results), "participants": _side_by_side(results, rows)}
+        return {f"{name}.{kind}": _rendered(figure, kind) for name, figure in figures.items() for kind in _NO_DATE}
 
 
-def rendered(figure: Figure, kind: str) -> bytes:
-    buffer = io.BytesIO()
-    with matplotlib.rc_context(_SETTINGS):
-        figure.savefig(buffer, format=kind, metadata=_NO_DATE[kind])
+def _rendered(figure: Figure, kind: str) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format=kind, metadata=_NO_DATE[kind])
     return buffer.getvalue()
 
 
@@ -60,7 +56,7 @@ def _side_by_side(results: Results, rows: list[tuple[str, ByMethod]]) -> Figure:
     panels += [("auc", "single-trial AUC", 1, 0.5)] * (headline.auc is not None)
     figure = _figure(results, 1.6 + 0.44 * len(rows))
     every = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for axes, (name, label, scale, chance) in zip(every, panels, strict=True):
+    for axes, (name, xlabel, scale, chance) in zip(every, panels, strict=True):
         for method in results.group:
             found = {place: own[method] for place, (_, own) in enumerate(rows) if method in own}
             found = {place: one for place, one in found.items() if getattr(one, name) is not None}
@@ -70,9 +66,8 @@ def _side_by_side(results: Results, rows: list[tuple[str, ByMethod]]) -> Figure:
             axes.errorbar(shares, places, xerr=errors, linestyle="none", **_style(method))
         axes.axvline(scale * chance, color="black", linestyle="--", linewidth=0.8, label="chance")
         axes.axhspan(len(rows) - 1.5, len(rows) - 0.5, color="#f0f0f0", zorder=0)
-        axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
-    names = [name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}" for name, _ in rows]
-    every[0].set_yticks(range(len(rows)), names, parse_math=False)
+        axes.set(xlabel=xlabel, ylim=(len(rows) - 0.5, -0.5))
+    every[0].set_yticks(range(len(rows)), [label(name[::-1])[::-1] for name, _ in rows])  # runs differ in their ends
     return _finished(figure, every[0])
 
 
@@ -84,10 +79,7 @@ def _figure(results: Results, height_in: float) -> Figure:
 
 
 def _finished(figure: Figure, first: Axes) -> Figure:
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.tick_params(labelsize=9)
-    figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return figure
 
 

@@ -22,6 +22,7 @@ FIGURES = "figures"
 ACCURACY_TABLE = "accuracy.csv"
 FOLD_TABLE = "folds.csv"
 TRIAL_TABLE = "trials.csv"
+_FIGURE_FILES = [f"{FIGURES}/{name}.{kind}" for name in ("participants", "repetitions") for kind in ("svg", "pdf")]
 
 
 class Manifest(Frozen):
@@ -61,7 +62,7 @@ def taken_for(out: Path, plan: Plan, settings: Mapping[str, JsonValue]) -> Itera
             )
         if finished != names:
             # Results of fewer recordings must not pass for those of the study that is now under way.
-            for name in (RESULTS, REPORT, ACCURACY_TABLE, FOLD_TABLE, TRIAL_TABLE):
+            for name in (RESULTS, REPORT, ACCURACY_TABLE, FOLD_TABLE, TRIAL_TABLE, *_FIGURE_FILES):
                 (out / name).unlink(missing_ok=True)
         write_atomically(out / MANIFEST, new.model_dump_json(indent=2).encode())
         yield

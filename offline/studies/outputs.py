@@ -1,7 +1,6 @@
 """Writes all that a study gives: the JSON, the tables, the figures, and a report that needs no other file."""
 
 import json
-from base64 import b64encode
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from offline.studies.procedure import HEADLINE, Procedure
 from offline.studies.results import Results
 from offline.studies.wording import design_in_words, group_in_words
 from realtime.files import write_atomically
+from realtime.reporting.exports import data_url
 from realtime.scoring import wording
 
 
@@ -24,12 +24,9 @@ def write_outputs(out: Path, results: Results, procedure: Procedure) -> dict[str
     write_atomically(out / FOLD_TABLE, tables.folds_csv(results))
     tables.write_trials_csv(out / TRIAL_TABLE, results, out / FOLDS)
     (out / FIGURES).mkdir(exist_ok=True)
-    pictures = {}
-    for name, figure in figures.draw(results).items():
-        contents = {kind: figures.rendered(figure, kind) for kind in figures.FORMATS}
-        pictures[name] = b64encode(contents["svg"]).decode()
-        for kind, content in contents.items():
-            write_atomically(out / FIGURES / f"{name}.{kind}", content)
+    for name, content in (drawn := figures.draw(results)).items():
+        write_atomically(out / FIGURES / name, content)
+    pictures = {Path(name).stem: data_url(svg, "svg+xml") for name, svg in drawn.items() if name.endswith(".svg")}
     paragraph = methods_paragraph(results, procedure)
     write_atomically(out / REPORT, _page(out.name, results, procedure, paragraph, pictures).encode(errors="replace"))
     text = json.dumps(results.to_dict() | {"settings": procedure.settings, "methods": paragraph}, indent=2)

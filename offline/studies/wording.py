@@ -33,7 +33,7 @@ def group_in_words(results: Results) -> str | None:
         return None
     above = sum(own[HEADLINE].at_chance is False for own in results.participants.values())
     return (
-        f"That test asks whether any of these participants beats chance, and {above} of {len(results.participants)} "
+        f"The permutations ask whether any participant beats chance, and {above} of {len(results.participants)} "
         f"do so alone. Whether other people would on average: p = {p_value:.3f}, by a t-test across participants."
     )
 

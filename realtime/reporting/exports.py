@@ -40,6 +40,14 @@ def data_url(content: bytes, kind: str) -> DataUrl:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
+@contextmanager
+def figure_style() -> Iterator[None]:
+    """To make and save figures in. Text stays text: it can be edited, and `$` starts no formula."""
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # whoever shows the SVG has other fonts
+        yield
+
+
 class Exports:
     """Figures must be made and added while it is `drawing`."""
 
@@ -50,9 +58,7 @@ class Exports:
 
     @contextmanager
     def drawing(self) -> Iterator[None]:
-        """Text stays text: it can be edited, and `$` starts no formula."""
-        with mpl.rc_context(_STYLE), warnings.catch_warnings(), self._pages:
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # whoever shows the SVG has other fonts
+        with figure_style(), self._pages:
             yield
         if self._pdf.tell():
             self._files["figures.pdf"] = self._pdf.getvalue()

@@ -4,12 +4,14 @@ import csv
 import json
 import shutil
 from html import unescape
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import bicap as api
 from offline.studies.procedure import METHODS
+from tests.support.lab import until
 from tests.support.signals import rankings, read_lines
 from tests.support.studies import write_run
 
@@ -20,7 +22,7 @@ FLAGS = ("--backbone", RESNET, "--window", 0, 0.5, "--band", 1, 20, "--calibrati
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
-    return [write_run(folder / name, seed) for seed, name in enumerate(["=$a_b$&_sub-007.fif", "sub-007_run-2.fif"])]
+    return [write_run(folder / name, seed) for seed, name in enumerate(["=$a_b$&甲_sub-007.fif", "sub-007_run-2.fif"])]
 
 
 @pytest.fixture(scope="module")
@@ -85,8 +87,7 @@ def test_it_resumes_in_a_job_and_keeps_finished_folds(again, studied):
     (out, study), results = again, studied[1]
     kept, broken = (out / "folds" / fold["name"] for fold in results["by_fold"])
     before = contents(kept)
-    for name in ("fold.json", "model.bicap"):
-        (broken / name).unlink()
+    (broken / "fold.json").unlink()
     ran = study("--jobs", 2)
     assert (ran.status, "1 of 2 folds are done already" in ran.err) == (0, True)
     assert len(list(out.glob("jobs/*.err"))) == 1
@@ -108,3 +109,16 @@ def test_a_foreign_folder_is_never_written_to(again):
     before, ran = contents(out), study()
     assert (ran.status, "is not the folder of a study" in ran.err) == (2, True)
     assert contents(out) == before
+
+
+def test_a_stopped_study_leaves_no_old_results_and_logs_its_jobs_tracebacks(again, studied, monkeypatch):
+    def interrupt(_):
+        until(lambda: list(out.glob("jobs/*.err")), "the job")
+        raise KeyboardInterrupt
+
+    out, study = again
+    (out / "folds" / studied[1]["by_fold"][0]["name"] / "fold.json").unlink()
+    monkeypatch.setattr("offline.cluster.jobs.time", SimpleNamespace(sleep=interrupt))
+    assert study("--jobs", 1).status == 130
+    until(lambda: "KeyboardInterrupt" in (out / "jobs" / "controllers.log").read_text(), "the job's end")
+    assert not [*out.glob("figures/*"), *out.glob("*.csv"), *out.glob("re*")]

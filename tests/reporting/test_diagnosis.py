@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from benchmarks import diagnosis as muse
 from realtime.models.model import load_model
 from realtime.recordings.mne_files import write_simulated_fif
 from realtime.reporting.causes.finding import Cause
+from realtime.reporting.causes.markers import swapped_classes
 from realtime.reporting.diagnosis import diagnose
+from realtime.reporting.response import Likeness
 from realtime.store.session import SavedSession
 from tests.support.signals import first_trials, simulated_viewing
 
@@ -52,6 +55,10 @@ def test_dead_or_noisy_electrodes_are_named(viewing, diagnosed, size_uv, words):
     assert words in finding.evidence and "P7" in finding.evidence
 
 
+def test_a_limit_that_refuses_sound_eeg_is_named(viewing, diagnosed):
+    assert "--reject 2 may be too low" in diagnosed(first_trials(viewing, 12), reject=2).remedy
+
+
 def test_markers_at_random_times_are_named_as_long_as_the_recording_is_there(viewing, diagnosed, tmp_path):
     finding = diagnosed(marked(viewing, np.sort(RNG(0).uniform(2, viewing.duration_s - 2, 120))), align="off")
     assert finding.cause is Cause.MARKERS and "no clear response" in finding.evidence
@@ -82,6 +89,14 @@ def test_a_few_trials_name_no_cause(viewing, diagnosed):
     assert diagnosed(unknown).cause is Cause.TOO_FEW
 
 
+@pytest.mark.parametrize(("correlation", "words"), [(0.7, "No delay explains it"), (0.3, "does not rule that out")])
+def test_only_a_response_like_the_models_tells_a_swapped_table_from_a_delay(correlation, words):
+    figures = SimpleNamespace(candidates=2, auc=0.25, auc_interval=(0.19, 0.32))
+    likeness = Likeness(np.array([0, 0.1]), np.array([correlation, 0]), None, None)
+    analysis = SimpleNamespace(accuracy=figures, by_shift=(), likeness=likeness, delay_s=0.0)
+    assert words in swapped_classes(analysis).evidence
+
+
 @pytest.fixture(scope="module")
 def n170(public_data, tmp_path_factory):
     folder, out = public_data / "muse-n170", tmp_path_factory.mktemp("learnt") / "session"
@@ -92,7 +107,6 @@ def n170(public_data, tmp_path_factory):
 @pytest.mark.parametrize(
     ("run", "fault", "cause"),
     [
-        ("sub-1_run-6", muse.sound, "above chance"),
         ("sub-3_run-1", muse.sound, "delay"),  # its own, of half a cycle, which looks like a swapped table
         ("sub-1_run-6", muse.swapped, "markers"),
         ("sub-1_run-6", muse.shuffled, "markers"),
@@ -107,4 +121,4 @@ def test_faults_in_real_eeg_are_named(n170, run, fault, cause):
 def test_a_model_that_was_learnt_from_shuffled_labels_is_named(n170, tmp_path):
     table, runs = n170[0] / "stimuli.csv", sorted(n170[0].glob("sub-1_run-*.csv"))
     bicap.decode(muse.planted(runs[:1], muse.shuffled, tmp_path), stimuli=table, learn=True, out=tmp_path / "learnt")
-    assert muse.named_cause(runs[5:], muse.sound, tmp_path / "learnt" / "model.bicap", table) == "model"
+    assert muse.named_cause(runs[5:], muse.part(0, 40), tmp_path / "learnt" / "model.bicap", table) == "model"

@@ -21,8 +21,12 @@ def mostly_refused(analysis: Analysis) -> Finding | None:
         return None
     (status, reason), count = Counter((trial.status, str(trial.reason)) for trial in refused).most_common(1)[0]
     evidence = f"{len(refused)} of {len(trials)} trials were refused, {count} of them for “{reason}”."
+    faulty, limit_uv = _faulty(analysis), analysis.session.settings.options.reject
+    if limit_uv is not None and reason.startswith("amplitude") and not faulty:
+        remedy = f"No electrode looks faulty, so --reject {limit_uv:g} may be too low. Decode again with a higher one."
+        return Finding(Cause.ELECTRODES, evidence, remedy)
     if status is Status.REJECTED or "not numbers" in reason:
-        return _electrodes(f"{evidence} {_in_words(_faulty(analysis))}".strip())
+        return _electrodes(f"{evidence} {_in_words(faulty)}".strip())
     return Finding(Cause.MARKERS, evidence, "Check that the EEG arrives whole, and on the same clock as the markers.")
 
 

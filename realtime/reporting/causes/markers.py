@@ -34,10 +34,14 @@ def swapped_classes(analysis: Analysis) -> Finding | None:
     far_below = figures.auc + 1.25 * (figures.auc_interval[1] - figures.auc) < CHANCE
     if figures.candidates != 2 or not far_below or analysis.by_shift is None or not on_time(analysis):
         return None
+    evidence = f"The answers are wrong more often than chance allows: the AUC is {figures.auc:.2f}."
+    remedy = "The two markers are probably swapped in the stimulus table, here or in training."
+    if is_the_models_response(analysis):
+        return Finding(Cause.MARKERS, f"{evidence} No delay explains it.", f"{remedy} Mend it, and decode again.")
     return Finding(
         Cause.MARKERS,
-        f"The answers are wrong more often than chance allows: the AUC is {figures.auc:.2f}. No delay explains it.",
-        "The two markers are probably swapped in the stimulus table, here or in training. Mend it, and decode again.",
+        f"{evidence} A delay of half a cycle looks the same, and the mean response does not rule that out.",
+        f"{remedy} If the table is right, measure the rig's offset with bicap photodiode.",
     )
 
 

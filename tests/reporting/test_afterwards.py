@@ -1,4 +1,4 @@
-"""The report and the BIDS export of a real live session."""
+"""The report and the BIDS export of real sessions."""
 
 import csv
 import json
@@ -12,6 +12,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
+import mne
 import mne_bids
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from realtime.decoding.inputs import MarkBad, Note
 from realtime.decoding.options import DecodingOptions
 from realtime.eeg.rig import Rig
 from realtime.files import sha256
+from realtime.recordings.mne_files import read_with_mne, write_simulated_fif
 from realtime.reporting.analysis import Analysis
 from realtime.scoring import wording
 from realtime.scoring.summaries import Summary
@@ -28,6 +30,7 @@ from realtime.store.session import SavedSession
 from realtime.store.setup import Setup
 from tests.support.lab import Lab, has_recorded, has_records, line_count, listening, until
 from tests.support.signals import read_lines, simulated_viewing
+from tests.support.studies import write_run
 
 ODD_LABELS = ("<script>alert(1)</script>", "=1+1", 'tab\tand "quote"', "$a_b$", "_x")
 NOTE = "<b>Sneezed</b>"
@@ -138,6 +141,33 @@ def test_a_live_session_that_was_fed_a_training_run_is_found_out(recorded, tmp_p
     (note,) = Analysis(SavedSession.read(fed)).training_notes
     assert "of these very trials" in note
     assert Analysis(SavedSession.read(folder)).training_notes == ()
+
+
+def test_a_session_that_only_recorded_shows_when_its_markers_differ(bicap, tmp_path):
+    run = read_with_mne(write_run(tmp_path / "run.fif", 0, trials=30, noise_uv=3))
+    with Lab(run.stream) as lab, listening(None, tmp_path / "live") as session:
+        lab.connected()
+        lab.send(run.replay(0.5))
+        has_recorded(session, run.duration_s)
+    assert bicap("report", tmp_path / "live").status == 0
+    text = Page(tmp_path / "live" / "report.html").text
+    assert "recorded with no model" in text
+    assert "more positive for “marker 1” than for “marker 2”" in text
+    assert int(re.search(r"best (?:moment is )?at (\d+) ms", text)[1]) == pytest.approx(200, abs=60)
+    assert not any(words in text for words in ("Top-1", "against the model's", "Likely cause"))
+
+
+def test_epochs_with_no_table_are_looked_at_as_far_as_they_reach(six_pictures, bicap, tmp_path):
+    viewing, folder = simulated_viewing(six_pictures, trials=24), tmp_path / "session"
+    write_simulated_fif(tmp_path / "run.fif", viewing.stream, viewing.samples, list(viewing.markers))
+    raw = mne.io.read_raw(tmp_path / "run.fif", verbose="error")
+    mne.Epochs(raw, tmin=-0.7, tmax=1.1, baseline=None, verbose="error").save(tmp_path / "x-epo.fif", verbose="error")
+    api.decode(tmp_path / "x-epo.fif", "demo", out=folder)
+    assert bicap("report", folder).status == 0
+    text = Page(folder / "report.html").text
+    assert all(words in text for words in ("no stimulus table says", "24 single trials of 6 classes", "correlate by"))
+    times_ms = [float(row["time_ms"]) for row in csv.DictReader((folder / "report-files" / "patterns.csv").open())]
+    assert max(times_ms) == pytest.approx(1100, abs=25)
 
 
 def test_the_bids_export_is_valid_and_reads_back(recorded, bicap, tmp_path):

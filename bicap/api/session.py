@@ -13,8 +13,9 @@ from realtime.errors import UserError
 from realtime.recordings.data import Data
 from realtime.replay.cutting import cut_again
 from realtime.scoring.summaries import Summary
-from realtime.scoring.trial_table import TrialRow, trial_rows
+from realtime.scoring.trial_table import TrialRow
 from realtime.store.layout import LOG
+from realtime.store.recount import table_of
 from realtime.store.scores import Scores
 from realtime.store.session import SavedSession
 
@@ -64,10 +65,7 @@ class Session:
         """One row per trial record, in the order of `scores`."""
         import pandas as pd
 
-        truths = {id(record): stage.truth for stage, records in self._saved.stages() for record in records}
-        trials, labels = self._saved.trials, self._saved.labels()
-        rows = trial_rows(trials, [truths.get(id(trial), {}) for trial in trials], labels, self.candidates, self.scores)
-        frame = pd.DataFrame(rows, columns=TrialRow._fields)
+        frame = pd.DataFrame(table_of(self._saved, self._scores), columns=TrialRow._fields)
         return frame.astype({"trial": int, "onset": float, "rank": float, "correct": "boolean", "confidence": float})
 
     def to_epochs(self) -> "mne.BaseEpochs":

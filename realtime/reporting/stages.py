@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from realtime.decoding.records import Trial
-from realtime.scoring.accuracy import AccuracyCounter
-from realtime.scoring.summaries import Accuracy, Conditions
+from realtime.scoring.summaries import Accuracy
 from realtime.store.controls import Stage
+from realtime.store.recount import stage_accuracy
 from realtime.store.session import SavedSession
 
 
@@ -22,19 +22,10 @@ def scored_stages(session: SavedSession, eeg: str) -> list[Scored]:
     """The last gallery's figures are the summary's own. Without those, or without their intervals, the records are
     scored again. A gallery that no trial met is left out, unless it is the only one.
     """
-    stages, early = list(session.stages()), {answer.trial: answer for answer in session.early()}
-    written, scored = session.summary and session.summary.accuracy, list[Scored]()
+    stages, early = list(session.stages()), session.early()
+    written, scored = session.summary.accuracy if session.summary else None, list[Scored]()
     for number, (stage, records) in enumerate(stages, 1):
         trials = [record for record in records if isinstance(record, Trial)]
-        if number == len(stages) and written and written.top1_interval is not None:
-            scored.append(Scored(stage, trials, written))
-            continue
-        counter = AccuracyCounter(stage.candidates, stage.truth)
-        for record in records:
-            counter.add(record)
-        for trial in trials:
-            if trial.number in early:
-                counter.add_early(early[trial.number])
-        conditions = Conditions(eeg=eeg, candidates=stage.candidates, pictures_seen=stage.pictures_seen)
-        scored.append(Scored(stage, trials, counter.summary(conditions, None) if counter.single.answers else None))
+        own = number == len(stages) and written is not None and written.top1_interval is not None
+        scored.append(Scored(stage, trials, written if own else stage_accuracy(stage, records, early, eeg)))
     return [one for one in scored if one.trials] or scored[:1]

@@ -1,6 +1,6 @@
 """A session's trials as a table, each beside the picture that was shown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -26,19 +26,6 @@ class TrialRow(NamedTuple):
     delay_ms: float | None
     latency_ms: float | None
     recording: str | None
-
-
-def trial_rows(
-    trials: Sequence[Trial],
-    truths: Sequence[Mapping[str, str]],
-    labels: Mapping[str, str],
-    candidates: Sequence[str],
-    scores: np.ndarray,
-) -> Iterator[TrialRow]:
-    """`truths` maps markers to the candidates of each trial's gallery. `labels` also names pictures outside it."""
-    columns = {name: column for column, name in enumerate(candidates)}
-    for trial, truth, row in zip(trials, truths, scores, strict=True):
-        yield trial_row(trial, truth, labels, columns, row)
 
 
 def trial_row(

@@ -79,7 +79,8 @@ class Singles:
         if name == "balanced_accuracy":
             return self._balanced_accuracy
         ranks, own = rankdata(self.leaning(0)), int((self.truth == 0).sum())
-        return lambda labels: (ranks @ (labels == 0) - own * (own + 1) / 2) / (own * (len(labels) - own))
+        pairs = own * (len(ranks) - own)
+        return lambda labels: (ranks @ (labels == 0) - own * (own + 1) / 2) / pairs if pairs else 0.5
 
     @property
     def _counts(self) -> np.ndarray:

@@ -165,9 +165,9 @@ def test_the_check_names_faulty_electrodes_and_the_rig_is_remembered(qtbot, laun
         window = launch(model="demo")
         qtbot.waitUntil(lambda: window.setup.eeg.count() == 1, timeout=WAIT_MS)
         window.setup.eeg.setCurrentIndex(0)
-        window.setup.bad.setText("O1, Oz O2")
+        window.setup.bad.setText("O1, Oz O2 PO7 PO3 POz PO4 PO8 Pz")
         window.setup.go.click()
-        qtbot.waitUntil(lambda: "missing 3 of the model's 17 channels" in window.check.findings.text(), timeout=WAIT_MS)
+        qtbot.waitUntil(lambda: "missing 9 of the model's 17 channels" in window.check.findings.text(), timeout=WAIT_MS)
         assert not window.check.go.isEnabled()
 
         window.check.back.click()

@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import bicap as api
-from bicap.api.training import _preset
+from bicap.api.training import preset_from
 from bicap.main import main
 from offline.export import require_parity, to_onnx
 from offline.linear import search
@@ -185,7 +185,7 @@ def test_ctrl_c_keeps_the_best_so_far_and_resume_ends_as_if_unbroken(folder, bic
     ],
 )
 def test_flags_that_describe_a_network_still_mean_the_papers_recipe(given, name):
-    assert _preset(given, None).name == name
+    assert preset_from(given, None).name == name
 
 
 def test_export_onnx_writes_the_same_model_again(folder, bicap, monkeypatch):

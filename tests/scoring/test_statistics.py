@@ -127,6 +127,11 @@ def test_a_difference_between_runs_is_not_taken_for_decoding():
     assert untestable["p_value"] == 1 and "at_chance" not in untestable
 
 
+def test_one_class_of_two_has_no_test_and_no_auc():
+    figures = singles(noisy(truth := np.zeros(30, int), 2, 1), truth).figures()
+    assert figures.keys() == {"calibration_error", "p_value"}
+
+
 def test_pictures_in_a_fixed_order_can_beat_chance():
     truth = np.arange(200) % 2
     assert singles(noisy(truth, 2, 2), truth).figures()["p_value"] < 0.01

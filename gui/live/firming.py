@@ -42,4 +42,5 @@ class Firming(QWidget):
                 )
             painter.setPen(QColor(colours.faint))
             caption = QRectF(0, area.bottom() + 10, self.width(), 2 * line)
-            painter.drawText(caption, Qt.AlignmentFlag.AlignCenter, "confidence,\nby repetition")
+            fits = self.fontMetrics().horizontalAdvance("by repetition") <= self.width()
+            painter.drawText(caption, Qt.AlignmentFlag.AlignCenter, "confidence" + ",\nby repetition" * fits)

@@ -1,7 +1,5 @@
 """An experiment's table as text, CSV and a plot."""
 
-import csv
-import io
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +9,7 @@ from matplotlib.figure import Figure
 
 from offline.experiments.design import Experiment, Results, Row
 from realtime.files import replacing, write_atomically
+from realtime.scoring.spreadsheet import csv_bytes
 
 
 def text_table(rows: list[Row]) -> Iterator[str]:
@@ -27,16 +26,12 @@ def text_table(rows: list[Row]) -> Iterator[str]:
 
 
 def write_csv(path: Path, rows: list[Row], conditions: str) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["row", "measure", "measured", "published", "conditions"])
-    for row in rows:
-        # A spreadsheet would take a name such as "+ noise" for a formula.
-        name = f"'{row.name}" if row.name.startswith(("=", "+", "-", "@")) else row.name
-        writer.writerows(
-            [name, c, f"{value:.4f}", row.published.get(c, ""), conditions] for c, value in row.measured.items()
-        )
-    write_atomically(path, text.getvalue().encode())
+    lines = (
+        [row.name, column, f"{value:.4f}", row.published.get(column), conditions]
+        for row in rows
+        for column, value in row.measured.items()
+    )
+    write_atomically(path, csv_bytes(["row", "measure", "measured", "published", "conditions"], lines))
 
 
 def write_plot(path: Path, experiment: Experiment, results: Results, rows: list[Row], conditions: str) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from realtime.matrices import TINY
+from realtime.scoring.group import SHARED_TRAINING_VARIANCE
 from realtime.scoring.intervals import Interval, wilson
 from realtime.scoring.pairwise import CHANCE, Curve, Pairs
 
@@ -19,8 +20,6 @@ _SHRINKAGE = 0.05
 _MOST_FEATURES, _MOST_AXES = 32, 200
 _MOST_FOLDS = 10
 _MOST_TESTED = 500
-# Each fold is tested on the others' training trials, which doubles the variance of their mean.
-_FOLD_DEPENDENCE = 2
 _ERRORS_TO_FIND = 2.5
 
 
@@ -112,7 +111,7 @@ def information_over_time(data: Labelled, window_s: tuple[float, float]) -> Info
             count, variance = count + pairs.count, variance + pairs.chance_variance
     if not count:
         return None
-    curve = Curve(times_s, wins / count, float(np.sqrt(_FOLD_DEPENDENCE * variance)) / count, len(targets))
+    curve = Curve(times_s, wins / count, float(np.sqrt(SHARED_TRAINING_VARIANCE * variance)) / count, len(targets))
     patterns_uv = np.array([_pattern(eeg, targets) for eeg in moments])
     return Information(curve, overall / count, patterns_uv, folds, _has_runs(data.runs))
 

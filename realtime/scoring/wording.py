@@ -13,7 +13,7 @@ MODEL_AT_CHANCE = (
     "This model was no better than chance in validation, so none of its answers is confident or settles. "
     "Check that the stimulus table fits the markers and that the electrodes have contact, or train on more trials."
 )
-FEWEST_FOR_BITS = 20
+_FEWEST_FOR_BITS = 20
 _TESTED = {"auc": "the AUC", "balanced_accuracy": "balanced accuracy", "top1": "top-1"}
 
 
@@ -110,7 +110,7 @@ def chance_in_words(candidates: int) -> str:
 
 def rate_in_words(rate: Rate | Revised | EarlyRate, candidates: int) -> str:
     top5 = f", top-5 {percent(rate.top5, rate.top5_interval)}" if candidates > TOP else ""
-    bits = rate.bits_per_minute if isinstance(rate, Rate) and rate.answers >= FEWEST_FOR_BITS else None
+    bits = rate.bits_per_minute if isinstance(rate, Rate) and rate.answers >= _FEWEST_FOR_BITS else None
     shares = f"top-1 {percent(rate.top1, rate.top1_interval)}{top5} of {rate.answers}"
     return shares if bits is None else f"{shares}, {bits:.1f} bits/min"
 
